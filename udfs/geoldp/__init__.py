@@ -1,0 +1,1 @@
+"""Maps and surveys under local differential privacy."""

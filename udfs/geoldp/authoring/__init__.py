@@ -1,0 +1,1 @@
+"""Designing a collection: alphabets, protocols, regions and planning."""

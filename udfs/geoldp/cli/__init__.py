@@ -1,0 +1,1 @@
+"""The `geoldp` command: one module for each subcommand."""

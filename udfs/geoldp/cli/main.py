@@ -1,0 +1,56 @@
+"""The entry point: finds a subcommand, and turns a failure into one message and an exit code."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from geoldp.device.errors import GeoldpError
+from geoldp.warehouse.project import ProjectBusy
+
+COMMANDS = (
+    "init",
+    "plan",
+    "alphabet",
+    "protocol",
+    "regions",
+    "simulate",
+    "load",
+    "build",
+    "map",
+    "refine",
+    "check-client",
+    "privacy",
+    "demo",
+)
+EXIT_BUSY = 75  # EX_TEMPFAIL, which schedulers read as "try again"
+
+
+class Commands(click.Group):
+    """Imports only the subcommand that was asked for, so that light ones start quickly."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"geoldp.cli.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (GeoldpError, OSError) as error:
+            failure = click.ClickException(str(error))
+            if isinstance(error, ProjectBusy):
+                failure.exit_code = EXIT_BUSY
+            raise failure from error
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="geoldp")
+def main() -> None:
+    """Maps and surveys under local differential privacy, with true error bars."""

@@ -1,0 +1,17 @@
+"""The errors that geoldp raises on purpose. Each message names the cause and, where there is one, the mend."""
+
+
+class GeoldpError(Exception):
+    """The base of every error below."""
+
+
+class InvalidInput(GeoldpError, ValueError):
+    """An argument or a file was refused, and nothing was changed."""
+
+
+class BudgetExhausted(GeoldpError):
+    """The report would take the device past a privacy budget. Nothing was spent."""
+
+
+class DamagedState(GeoldpError):
+    """A device's state file cannot be trusted, so no report can be made from it."""

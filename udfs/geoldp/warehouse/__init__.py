@@ -1,0 +1,1 @@
+"""The server side: a project folder, loading reports, building and publishing."""
