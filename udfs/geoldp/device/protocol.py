@@ -1,0 +1,287 @@
+"""A protocol: the alphabets, the mechanism and the device's rules. It fixes what a report means."""
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geoldp.device import parameters, product, protocol_file
+from geoldp.device.alphabet import Alphabet
+from geoldp.device.checks import as_list, check_epsilon, check_integer, check_number, shown
+from geoldp.device.errors import InvalidInput
+from geoldp.device.fingerprint import HASHED_PARAMETERS, fingerprint
+from geoldp.device.mechanisms import Mechanism, TwoCoin, make_mechanism
+from geoldp.device.mechanisms.coins import Coins
+from geoldp.device.mechanisms.memo import Memo, check_memoizable
+from geoldp.device.names import check_id
+from geoldp.device.randomness import RandomSource
+
+REPORT_PERIODS = ("day", "week", "month")
+ROW_COLUMNS = ("protocol_id", "alphabet_id", *HASHED_PARAMETERS[:2], "fingerprint", *HASHED_PARAMETERS[2:])
+MIN_SAMPLE_RATE = 0.000001
+MAX_BUDGET = 1_000_000
+MAX_BUDGET_DAYS = 36_600
+MAX_REPORTS = 1_000_000
+_YES = ("yes", "y", "true", "1")
+
+
+@dataclass(frozen=True)
+class Protocol:
+    id: str
+    alphabets: tuple[Alphabet, ...]
+    mechanism: Mechanism
+    sample_rate: float = 1.0
+    memo_epsilon: float | None = None
+    budget: float | None = None
+    budget_days: int | None = None
+    max_reports: int | None = None
+    report_period: str | None = None
+
+    def __post_init__(self) -> None:
+        check_id("protocol", self.id)
+        object.__setattr__(self, "alphabets", product.check_parts(self.alphabets))
+        if not isinstance(self.mechanism, Mechanism) or self.mechanism.size != self.size:
+            raise InvalidInput(f"mechanism must be a Mechanism for {self.size:,} cells. Use Protocol.create.")
+        _check_question(
+            self.alphabets, getattr(self.mechanism, "yes_index", None) is not None, self.max_ticks
+        )
+        if not MIN_SAMPLE_RATE <= check_number("sample_rate", self.sample_rate) <= 1:
+            raise InvalidInput(
+                f"sample_rate must lie between {MIN_SAMPLE_RATE:f} and 1, not {shown(self.sample_rate)}."
+            )
+        cost = self.epsilon if self.memo_epsilon is None else self._memo.epsilon
+        self._check_budget(cost)
+        self._check_cap()
+
+    @classmethod
+    def create(
+        cls,
+        id: str,
+        alphabets: Sequence[Alphabet],
+        *,
+        mechanism: str = "auto",
+        epsilon: float | None = None,
+        truth_probability: float | None = None,
+        yes_probability: float | None = None,
+        single_bit: bool = False,
+        max_ticks: int | None = None,
+        sample_rate: float | None = None,
+        memo_epsilon: float | None = None,
+        budget: float | None = None,
+        budget_days: int | None = None,
+        max_reports: int | None = None,
+        report_period: str | None = None,
+    ) -> "Protocol":
+        """A new protocol, with every choice that is left open made for the least variance."""
+        parts = product.check_parts(alphabets)
+        if memo_epsilon is not None:
+            memo_epsilon = check_epsilon("memo_epsilon", memo_epsilon)
+            max_reports = 1 if max_reports is None else max_reports
+            report_period = "week" if report_period is None else report_period
+        coins = _given_coins(epsilon, truth_probability, yes_probability)
+        size = product.product_size(parts)
+        chosen: Mechanism
+        if coins or single_bit or max_ticks is not None:
+            if mechanism not in ("auto", "two_coin"):
+                option = "truth_probability" if coins else "single_bit" if single_bit else "max_ticks"
+                raise InvalidInput(f"{option} belongs to the mechanism two_coin, not to {shown(mechanism)}.")
+            if memo_epsilon is not None:
+                check_memoizable("two_coin")
+            _check_question(parts, single_bit, max_ticks)
+            yes_index = _yes_index(parts[0]) if single_bit else None
+            if coins:
+                chosen = TwoCoin.from_coins(coins, size, yes_index, max_ticks)
+            else:
+                chosen = TwoCoin.best(check_epsilon("epsilon", epsilon), size, yes_index, max_ticks)
+        else:
+            epsilon = check_epsilon("epsilon", epsilon)
+            chosen = make_mechanism(mechanism, epsilon, size, memoized=memo_epsilon is not None)
+        rate = 1.0 if sample_rate is None else check_number("sample_rate", sample_rate)
+        budget = None if budget is None else check_number("budget", budget)
+        return cls(id, parts, chosen, rate, memo_epsilon, budget, budget_days, max_reports, report_period)
+
+    @classmethod
+    def from_row(cls, row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> "Protocol":
+        """A stored protocol, from its row of text and its parts in order. An edited one is refused."""
+        id = check_id("protocol", row.get("protocol_id"))
+        try:
+            parts = product.check_parts(alphabets)
+            mechanism, rules = parameters.from_text(row, product.product_size(parts))
+            protocol = cls(id, parts, mechanism, **rules)
+        except InvalidInput as error:
+            raise InvalidInput(f"Protocol {id}: {error}") from None
+        if row.get("fingerprint") != protocol.fingerprint:
+            raise InvalidInput(
+                f"Protocol {id} has the fingerprint {shown(row.get('fingerprint'))}, but its parameters and "
+                f"cells give {protocol.fingerprint!r}, so it was edited. Restore it; a change needs a new protocol."
+            )
+        return protocol
+
+    @classmethod
+    def from_json(cls, content: str | bytes) -> "Protocol":
+        return cls.from_row(*protocol_file.loads(content))
+
+    @classmethod
+    def from_file(cls, path: str | PathLike[str]) -> "Protocol":
+        try:
+            return cls.from_json(Path(path).read_bytes())
+        except OSError as error:
+            raise InvalidInput(f"Cannot read the protocol file {path}: {error.strerror}.") from error
+        except InvalidInput as error:
+            raise InvalidInput(f"{path}: {error}") from None
+
+    def to_row(self) -> dict[str, str]:
+        known = self.parameters | {
+            "protocol_id": self.id,
+            "alphabet_id": "*".join(alphabet.id for alphabet in self.alphabets),
+            "fingerprint": self.fingerprint,
+        }
+        return {column: known.get(column, "") for column in ROW_COLUMNS}
+
+    def to_json(self) -> str:
+        return protocol_file.dumps(self.to_row(), self.alphabets)
+
+    @property
+    def part_names(self) -> tuple[str, ...]:
+        return product.part_names(self.alphabets)
+
+    @property
+    def size(self) -> int:
+        return product.product_size(self.alphabets)
+
+    @property
+    def epsilon(self) -> float:
+        return self.mechanism.epsilon
+
+    @property
+    def p(self) -> float:
+        return self.mechanism.p
+
+    @property
+    def q(self) -> float:
+        return self.mechanism.q
+
+    @property
+    def max_ticks(self) -> int | None:
+        return self.mechanism.max_ticks if isinstance(self.mechanism, TwoCoin) else None
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """The hashed parameters that are set, as stored text."""
+        rules = {name: getattr(self, name) for name in HASHED_PARAMETERS[-5:]}
+        rules["sample_rate"] = self.sample_rate if self.sample_rate < 1 else None
+        return parameters.to_text(self.mechanism, rules)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.parameters, [alphabet.digest for alphabet in self.alphabets])
+
+    def encode(self, lats: Any, lons: Any) -> NDArray[np.int64]:
+        """The index of each WGS84 point."""
+        if len(self.alphabets) > 1:
+            raise InvalidInput(
+                f"Protocol {self.id} asks for {', '.join(self.part_names)}, so a place alone is no answer. "
+                "Give one value for each part."
+            )
+        return self.alphabets[0].encode_points(lats, lons)
+
+    def encode_answers(self, *parts: Any) -> NDArray[Any]:
+        """The index of each answer, from one argument a part: values, or (lats, lons) for a map.
+
+        With `max_ticks`, each answer is a collection of values and becomes a row of booleans.
+        """
+        if len(parts) != len(self.alphabets):
+            raise InvalidInput(
+                f"Protocol {self.id} takes one value for each of {', '.join(self.part_names)}, "
+                f"but was given {len(parts)}."
+            )
+        if not isinstance(self.mechanism, TwoCoin) or self.max_ticks is None:
+            return product.joint_indices(self.alphabets, parts)
+        answers = [
+            as_list("Ticks", list(answer) if isinstance(answer, Set) else answer)
+            for answer in as_list("Answers", parts[0])
+        ]
+        cells = self.alphabets[0].encode_values([tick for answer in answers for tick in answer])
+        rows = np.zeros((len(answers), self.size), np.bool_)
+        rows[np.repeat(np.arange(len(answers)), [len(answer) for answer in answers]), cells] = True
+        return self.mechanism.check_ticks(rows)
+
+    def randomize(self, indices: Any, source: RandomSource | None = None) -> NDArray[Any]:
+        """One fresh report for each index: (n,) integers for grr and pgr, else (n, size) booleans.
+
+        This is the bare mechanism. Sampling, memoization, the cap and the budget are applied by `Device`.
+        """
+        return self.mechanism.randomize(indices, _or_secure(source))
+
+    def memoize(self, indices: Any, source: RandomSource | None = None) -> NDArray[Any]:
+        """The answer to store for each index. Draw it once for each cell."""
+        return self._memo.first_stage.randomize(indices, _or_secure(source))
+
+    def replay(self, stored: Any, source: RandomSource | None = None) -> NDArray[Any]:
+        """One report from each stored answer."""
+        return self._memo.replay(stored, _or_secure(source))
+
+    @cached_property
+    def _memo(self) -> Memo:
+        if self.memo_epsilon is None:
+            raise InvalidInput(f"Protocol {self.id} has no memo_epsilon, so it stores no answers.")
+        return Memo(self.mechanism, self.memo_epsilon)
+
+    def _check_budget(self, cost: float) -> None:
+        if (self.budget is None) != (self.budget_days is None):
+            raise InvalidInput("budget and budget_days go together: the most to spend, and in how many days.")
+        if self.budget is None:
+            return
+        check_integer("budget_days", self.budget_days, 1, MAX_BUDGET_DAYS)
+        if check_number("budget", self.budget) > MAX_BUDGET:
+            raise InvalidInput(f"budget must be at most {MAX_BUDGET:,}, not {self.budget:g}.")
+        if self.budget < cost:
+            paid = "epsilon" if self.memo_epsilon is None else "memo_epsilon"
+            raise InvalidInput(
+                f"A budget of {self.budget:.12g} cannot pay for one report, which costs {cost:.12g} ({paid}). "
+                f"Raise the budget or lower {paid}."
+            )
+
+    def _check_cap(self) -> None:
+        if (self.max_reports is None) != (self.report_period is None):
+            raise InvalidInput("max_reports and report_period (--per) go together, as in 1 per week.")
+        if self.max_reports is None:
+            if self.memo_epsilon is not None:
+                raise InvalidInput("memo_epsilon needs max_reports: without a cap no interval would be true.")
+            return
+        check_integer("max_reports", self.max_reports, 1, MAX_REPORTS)
+        if self.report_period not in REPORT_PERIODS:
+            raise InvalidInput(f"report_period must be day, week or month, not {shown(self.report_period)}.")
+
+
+def _or_secure(source: RandomSource | None) -> RandomSource:
+    return RandomSource.secure() if source is None else source
+
+
+def _given_coins(epsilon: float | None, truth: float | None, yes: float | None) -> Coins | None:
+    if truth is None and yes is None:
+        if epsilon is None:
+            raise InvalidInput("Give epsilon, or for two_coin both truth_probability and yes_probability.")
+        return None
+    if epsilon is not None:
+        raise InvalidInput("Give epsilon or the two coins, not both: the coins fix epsilon.")
+    if truth is None or yes is None:
+        raise InvalidInput("truth_probability and yes_probability go together. Give both.")
+    return Coins(truth, yes)
+
+
+def _check_question(parts: Sequence[Alphabet], single_bit: bool, max_ticks: int | None) -> None:
+    if single_bit and (len(parts) > 1 or parts[0].kind != "labels" or parts[0].size != 2):
+        raise InvalidInput("single_bit needs one alphabet of two labels, such as no,yes.")
+    if max_ticks is not None and (len(parts) > 1 or parts[0].kind == "h3"):
+        raise InvalidInput("max_ticks needs one alphabet of labels or buckets, not a map or a product.")
+
+
+def _yes_index(alphabet: Alphabet) -> int:
+    first, second = (cell.lower() in _YES for cell in alphabet.cells)
+    return 0 if first and not second else 1
