@@ -1,0 +1,54 @@
+"""Alphabets from what a user types or lists in a file."""
+
+import csv
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from geoldp.device.alphabet import Alphabet
+from geoldp.device.errors import InvalidInput
+
+_CELL_HEADERS = ("cell", "h3", "h3_cell", "h3_id", "h3_index", "h3index", "cell_id", "hex", "hex_id")
+_LABEL_HEADERS = ("label", "labels", "cell")
+
+
+def split_labels(text: str) -> list[str]:
+    """Split at commas as CSV does, so that double quotes protect a comma inside a label."""
+    try:
+        return [label.strip() for label in next(csv.reader([text], skipinitialspace=True, strict=True))]
+    except csv.Error as error:
+        raise InvalidInput(
+            f"--labels cannot be split at its commas ({error}). Give the labels in a file, with --labels-file."
+        ) from None
+
+
+def split_numbers(option: str, text: str, example: str) -> list[float]:
+    numbers = []
+    for part in text.split(","):
+        try:
+            numbers.append(float(part))
+        except ValueError:
+            raise InvalidInput(
+                f"{option}: {part.strip()!r} is not a number. Separate numbers by commas and write them with "
+                f"a decimal point, as in {option}={example}."
+            ) from None
+    return numbers
+
+
+def alphabet_from_cell_file(alphabet_id: str, path: Path) -> Alphabet:
+    return _from_file(Alphabet.from_h3, alphabet_id, path, _CELL_HEADERS)
+
+
+def alphabet_from_label_file(alphabet_id: str, path: Path) -> Alphabet:
+    return _from_file(Alphabet.from_labels, alphabet_id, path, _LABEL_HEADERS)
+
+
+def _from_file(
+    make: Callable[[str, list[str]], Alphabet], alphabet_id: str, path: Path, headers: Sequence[str]
+) -> Alphabet:
+    from geoldp.files.lists import read_list  # brings in DuckDB and Arrow
+
+    values = read_list(path, header_names=headers)
+    try:
+        return make(alphabet_id, values)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None

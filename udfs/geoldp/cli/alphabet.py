@@ -1,0 +1,106 @@
+"""`geoldp alphabet`: add an ordered list of cells to the project."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from geoldp.warehouse.project import Project
+
+if TYPE_CHECKING:
+    from geoldp.device.alphabet import Alphabet
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_CELLS_SHOWN = 8
+_ANTARCTIC_LATITUDE = -60
+
+
+@click.command("alphabet")
+@click.argument("alphabet_id", metavar="ID")
+@click.option("--boundary", type=_FILE, help="GeoJSON polygons. Takes every cell that overlaps them.")
+@click.option("--center", metavar="LAT,LON", help="The middle of a disc of cells.")
+@click.option("--rings", type=click.IntRange(min=0), metavar="K", help="Rings of cells around --center.")
+@click.option("--resolution", type=click.IntRange(0, 15), help="H3 resolution, for --boundary or --center.")
+@click.option("--cells", type=_FILE, help="One H3 id a line. The order is kept; resolutions may be mixed.")
+@click.option("--labels", metavar="A,B,C", help="The answers to a question, separated by commas.")
+@click.option("--labels-file", type=_FILE, help="The same, one label a line.")
+@click.option("--buckets", metavar="0,18,65", help="Ascending edges. Both tails get a bucket too.")
+def command(
+    alphabet_id: str,
+    boundary: Path | None,
+    center: str | None,
+    rings: int | None,
+    resolution: int | None,
+    cells: Path | None,
+    labels: str | None,
+    labels_file: Path | None,
+    buckets: str | None,
+) -> None:
+    """Add an alphabet: the cells that a device can report.
+
+    A map ends in the cell `other`, for everywhere else on Earth. Build it from public geography, never from
+    check-ins. An id is never overwritten.
+    """
+    from geoldp.authoring import lists
+    from geoldp.authoring.seeds import add_alphabets
+    from geoldp.device.alphabet import Alphabet, check_id
+
+    if sum(source is not None for source in (boundary, center, cells, labels, labels_file, buckets)) != 1:
+        raise click.UsageError(
+            "Give exactly one of --boundary, --center, --cells, --labels, --labels-file and --buckets."
+        )
+    if (center is None) != (rings is None):
+        raise click.UsageError("--center and --rings go together.")
+    if (resolution is None) != (boundary is None and center is None):
+        raise click.UsageError("--boundary and --center need --resolution, and no other source takes it.")
+    project = Project.current()
+    check_id("alphabet", alphabet_id)
+
+    if boundary is not None and resolution is not None:
+        from geoldp.authoring.boundary import read_boundary
+        from geoldp.authoring.cover import Cover
+
+        alphabet = Alphabet.from_h3(alphabet_id, Cover(read_boundary(boundary)).cells(resolution))
+    elif center is not None and rings is not None and resolution is not None:
+        from geoldp.authoring.cover import disc
+
+        point = lists.split_numbers("--center", center, "40.75,-73.98")
+        if len(point) != 2:
+            raise click.UsageError(f"--center takes two numbers, as in --center=40.75,-73.98, not {center!r}.")
+        alphabet = Alphabet.from_h3(alphabet_id, disc(point[0], point[1], rings, resolution))
+    elif cells is not None:
+        alphabet = lists.alphabet_from_cell_file(alphabet_id, cells)
+    elif labels_file is not None:
+        alphabet = lists.alphabet_from_label_file(alphabet_id, labels_file)
+    elif labels is not None:
+        alphabet = Alphabet.from_labels(alphabet_id, lists.split_labels(labels))
+    else:
+        alphabet = Alphabet.from_edges(alphabet_id, lists.split_numbers("--buckets", buckets or "", "0,18,65"))
+
+    add_alphabets(project, [alphabet])
+    click.echo(f"Alphabet {alphabet.id}: {alphabet.size:,} cells, in seeds/ldp_alphabets.csv.")
+    if alphabet.kind == "h3":
+        _describe_map(alphabet)
+    else:
+        more = "; ..." if alphabet.size > _CELLS_SHOWN else ""
+        click.echo(f"  {alphabet.kind}: {'; '.join(alphabet.cells[:_CELLS_SHOWN])}{more}")
+    click.echo(f"Next: geoldp protocol ID --alphabet {alphabet.id} --epsilon E")
+
+
+def _describe_map(alphabet: "Alphabet") -> None:
+    import h3
+
+    from geoldp.authoring.text import counted
+
+    cells = alphabet.cells[:-1]
+    resolutions = " and ".join(map(str, sorted(alphabet.resolutions)))
+    area = sum(map(h3.cell_area, cells))
+    lat, lon = h3.cell_to_latlng(cells[len(cells) // 2])
+    click.echo(f"  {counted(len(cells), 'H3 cell')} at resolution {resolutions}, then `other`")
+    click.echo(f"  {area:,.{0 if area >= 100 else 3}f} km2 near latitude {lat:.2f}, longitude {lon:.2f}")
+    if lat < _ANTARCTIC_LATITUDE:
+        click.echo(
+            "Warning: these cells lie in the Antarctic. If you meant elsewhere, latitude and longitude are "
+            "swapped: GeoJSON puts longitude first, and --center latitude.",
+            err=True,
+        )

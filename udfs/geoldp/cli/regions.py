@@ -1,0 +1,55 @@
+"""`geoldp regions`: group a map's cells into named districts."""
+
+from pathlib import Path
+
+import click
+
+from geoldp.warehouse.project import Project
+
+
+@click.command("regions")
+@click.argument("region_set", metavar="SET")
+@click.option("--alphabet", "alphabet_id", required=True, metavar="ID", help="The map alphabet to divide.")
+@click.option(
+    "--boundary",
+    required=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="GeoJSON with one or more features for each region.",
+)
+@click.option("--name-property", required=True, metavar="NAME", help="The property that names a feature.")
+def command(region_set: str, alphabet_id: str, boundary: Path, name_property: str) -> None:
+    """Group a map's cells into named districts.
+
+    Each cell goes to the one region that holds most of it. The rows go to seeds/ldp_regions.csv, and the
+    next build fills ldp__region_estimates.
+    """
+    from geoldp.authoring.boundary import read_named_boundaries
+    from geoldp.authoring.region_seed import check_region_set
+    from geoldp.authoring.regions import assign_cells
+    from geoldp.authoring.seeds import add_regions, read_alphabet
+    from geoldp.authoring.text import counted, table
+
+    project = Project.current()
+    check_region_set(region_set)
+    alphabet = read_alphabet(project, alphabet_id)
+    found = assign_cells(alphabet, read_named_boundaries(boundary, name_property))
+    regions = [region for region in found if region.cells]
+    add_regions(project, region_set, alphabet_id, {region.name: region.cells for region in regions})
+
+    click.echo(
+        f"Region set {region_set}: {counted(len(regions), 'region')} over "
+        f"{sum(len(region.cells) for region in regions):,} of the {alphabet.size - 1:,} map cells of "
+        f"{alphabet_id}, in seeds/ldp_regions.csv.\n"
+    )
+    rows = [(r.name, f"{len(r.cells):,}", f"{r.outside:.1%}", f"{r.missed:.1%}") for r in regions]
+    click.echo("\n".join(table(("region", "cells", "outside", "missed"), rows)))
+    click.echo(
+        "\noutside: the area of its cells that lies outside the region; check-ins there count towards it."
+        "\nmissed:  the area of the region that its cells do not cover; check-ins there do not."
+    )
+    if left_out := [region.name for region in found if not region.cells]:
+        click.echo(
+            f"Warning: no cell went to {', '.join(left_out)}. A region is left out when it lies beyond the "
+            "alphabet, or others hold more of each cell that it touches; a finer alphabet may help.",
+            err=True,
+        )
