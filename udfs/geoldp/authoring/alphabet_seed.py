@@ -7,6 +7,7 @@ from geoldp.authoring.ids import note_spelling
 from geoldp.authoring.seed_file import Layout, SeedFile
 from geoldp.device.alphabet import Alphabet, check_id
 from geoldp.device.errors import InvalidInput
+from geoldp.device.hexagons import is_h3_id
 
 ALPHABETS = Layout("ldp_alphabets", ("alphabet_id", "cell_index", "cell"), 3)
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
@@ -66,4 +67,6 @@ def _alphabet(seed: SeedFile, alphabet_id: str, entries: dict[int, tuple[int, st
 
 def _rows_named(message: str, cells: Sequence[tuple[str, int]]) -> list[int]:
     """The rows of the cells that a message quotes, or else the alphabet's first row."""
-    return [row for cell, row in cells if repr(cell) in message][:2] or [cells[0][1]]
+    words = set(re.findall(r"\w+", message))  # H3 ids go without quotes
+    named = [row for cell, row in cells if repr(cell) in message or (cell in words and is_h3_id(cell))]
+    return named[:2] or [cells[0][1]]

@@ -51,10 +51,10 @@ class Cover:
         """Every cell that overlaps the boundary, in order of id."""
         estimate = self.estimate(resolution)
         if estimate > MAX_MAP_CELLS * _ESTIMATE_MARGIN:
-            raise self._too_many(resolution, f"about {estimate:,}")
+            raise self.too_many(resolution, f"about {estimate:,}")
         cells = self.cells_up_to(resolution, MAX_MAP_CELLS)
         if cells is None:
-            raise self._too_many(resolution, f"more than {MAX_MAP_CELLS:,}")
+            raise self.too_many(resolution, f"more than {MAX_MAP_CELLS:,}")
         return cells
 
     def cells_up_to(self, resolution: int, limit: int) -> list[str] | None:
@@ -76,7 +76,7 @@ class Cover:
             found.update(newest)
         return None
 
-    def _too_many(self, resolution: int, count: str) -> InvalidInput:
+    def too_many(self, resolution: int, count: str) -> InvalidInput:
         estimates = ((coarser, self.estimate(coarser)) for coarser in reversed(range(resolution)))
         coarser, estimate = next(pair for pair in estimates if pair[1] <= MAX_MAP_CELLS)
         return InvalidInput(

@@ -10,19 +10,10 @@ from geoldp.authoring.seed_file import Layout, SeedFile
 from geoldp.authoring.settings import SETTINGS, check_settings
 from geoldp.device.alphabet import Alphabet, check_id
 from geoldp.device.errors import InvalidInput
-from geoldp.device.protocol import Protocol
+from geoldp.device.protocol import ROW_COLUMNS, Protocol
 from geoldp.warehouse.project import Project
 
-PROTOCOLS = Layout(
-    "ldp_protocols",
-    (
-        *("protocol_id", "alphabet_id", "mechanism", "epsilon", "fingerprint"),
-        *("subset_size", "prime", "dimension", "truth_probability", "yes_probability", "yes_index"),
-        *("max_ticks", "sample_rate", "memo_epsilon", "budget", "budget_days", "max_reports", "report_period"),
-        *SETTINGS,
-    ),
-    5,
-)
+PROTOCOLS = Layout("ldp_protocols", (*ROW_COLUMNS, *SETTINGS), 5)
 
 
 class ProtocolSeed:
@@ -56,7 +47,7 @@ class ProtocolSeed:
     def protocol(self, protocol_id: str, alphabets: Mapping[str, Alphabet]) -> Protocol:
         row = self.rows[protocol_id]
         try:
-            check_settings(row)
+            check_settings(row, is_sampled=bool(row["sample_rate"]))
         except InvalidInput as error:
             raise self._fault(protocol_id, error) from None
         try:
@@ -84,7 +75,9 @@ class ProtocolSeed:
             )
 
     def _fault(self, protocol_id: str, message: object) -> InvalidInput:
-        return self.seed.fault(f"protocol {protocol_id!r}: {message}", self._numbers[protocol_id])
+        text = str(message)
+        subject = "" if text.startswith(f"Protocol {protocol_id}") else f"Protocol {protocol_id}: "
+        return self.seed.fault(subject + text, self._numbers[protocol_id])
 
     def _edit(self, protocol_id: str, alphabets: Mapping[str, Alphabet]) -> InvalidInput | None:
         """The first difference from the protocol's file, if there is a sound one to compare with."""
@@ -110,7 +103,9 @@ class ProtocolSeed:
             )
         return None
 
-    def _moved_cell(self, original: Alphabet, edited: Alphabet, issued: Protocol, source: str) -> InvalidInput:
+    def _moved_cell(
+        self, original: Alphabet, edited: Alphabet, issued: Protocol, source: str
+    ) -> InvalidInput:
         pairs = enumerate(zip_longest(original.cells, edited.cells))
         index, (was, now) = next((index, pair) for index, pair in pairs if pair[0] != pair[1])
         change = "reordered" if set(original.cells) == set(edited.cells) else "edited"

@@ -148,7 +148,9 @@ def _check_header(seed: SeedFile, below: Sequence[list[str]]) -> None:
         raise seed.fault(f"the text is not UTF-8. {SAVE_AS}.", 1)
     for mark, marks in ((";", "semicolons"), ("\t", "tabs"), ("|", "bars")):
         if mark in first_line and len(seed.header) == 1 and required[0] in _column_name(first_line):
-            raise seed.fault(f"the columns are separated by {marks}, and dbt reads only commas. {SAVE_AS}.", 1)
+            raise seed.fault(
+                f"the columns are separated by {marks}, and dbt reads only commas. {SAVE_AS}.", 1
+            )
     for number, fields in enumerate(below[:20], start=2):
         if required[0] in _column_name(",".join(fields)):
             raise seed.fault(

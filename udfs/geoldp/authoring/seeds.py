@@ -31,11 +31,17 @@ def read_alphabets(project: Project) -> dict[str, Alphabet]:
 
 
 def read_alphabet(project: Project, alphabet_id: str) -> Alphabet:
+    return read_named_alphabets(project, [alphabet_id])[0]
+
+
+def read_named_alphabets(project: Project, alphabet_ids: Sequence[str]) -> tuple[Alphabet, ...]:
+    """These alphabets in this order, without the cost of checking the others."""
     seed = _read(project, ALPHABETS)
-    found = parse_alphabets(seed, only=[alphabet_id])
-    if not found:
-        raise unknown("alphabet", alphabet_id, _ids(seed))
-    return found[alphabet_id]
+    found = parse_alphabets(seed, only=alphabet_ids)
+    for alphabet_id in alphabet_ids:
+        if alphabet_id not in found:
+            raise unknown("alphabet", alphabet_id, _ids(seed))
+    return tuple(found[alphabet_id] for alphabet_id in alphabet_ids)
 
 
 def read_protocols(project: Project) -> dict[str, Protocol]:
@@ -74,7 +80,7 @@ def add_protocols(
         stored = _protocol_seed(project)
         check_unused("protocol", [protocol.id for protocol in protocols], stored.rows)
         for row in rows:
-            check_settings(row)
+            check_settings(row, is_sampled=bool(row["sample_rate"]))
             note_spelling("series", row.get("series") or row["protocol_id"], stored.series_spellings)
         _check_alphabets_intact(stored, protocols)
         _write_protocols(stored, protocols, rows)
@@ -87,7 +93,9 @@ def add_regions(
     with project.lock():
         seed = _read(project, REGIONS)
         taken = {(values[0], values[2]) for _, values in seed.rows()}
-        note_spelling("region set", check_region_set(region_set), {name.casefold(): name for name, _ in taken})
+        note_spelling(
+            "region set", check_region_set(region_set), {name.casefold(): name for name, _ in taken}
+        )
         if (region_set, alphabet_id) in taken:
             raise InvalidInput(
                 f"The region set {region_set!r} already exists for the alphabet {alphabet_id!r}. Choose a new "

@@ -15,8 +15,14 @@ MAX_COUNT = 10**12
 _NUMBER = re.compile(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _RULES: dict[str, tuple[Callable[[str], bool], str]] = {
     "floor": (lambda text: float(text) <= MAX_COUNT, "a count of 0 or more, such as 10"),
-    "target_se": (lambda text: 0 < float(text) < 1, "a share between 0 and 1, such as 0.01 for 1%"),
-    "false_discovery_rate": (lambda text: 0 < float(text) < 1, "a share between 0 and 1, such as 0.05 for 5%"),
+    "target_se": (
+        lambda text: 1e-6 <= float(text) < 1,
+        "a share from 0.000001 to under 1, such as 0.01 for 1%",
+    ),
+    "false_discovery_rate": (
+        lambda text: 0 < float(text) < 1,
+        "a share between 0 and 1, such as 0.05 for 5%",
+    ),
     "population": (
         lambda text: text.isdigit() and 1 <= float(text) <= MAX_COUNT,
         "a whole number of devices in digits alone, such as 50000",
@@ -24,7 +30,7 @@ _RULES: dict[str, tuple[Callable[[str], bool], str]] = {
 }
 
 
-def check_settings(row: Mapping[str, str]) -> None:
+def check_settings(row: Mapping[str, str], *, is_sampled: bool) -> None:
     """Check the settings in a protocol's row, where an empty text means the default."""
     if row.get("series"):
         check_id("series", row["series"])
@@ -32,8 +38,8 @@ def check_settings(row: Mapping[str, str]) -> None:
         text = row.get(name, "")
         if text and not (_NUMBER.fullmatch(text) and is_allowed(text)):
             raise InvalidInput(f"{name} is {text!r}, and must be {expected}.")
-    if row.get("population") and not row.get("sample_rate"):
+    if row.get("population") and not is_sampled:
         raise InvalidInput(
-            "A population needs a sample rate, because it scales a sample up to all the devices asked. "
-            "Leave it out, or make a protocol with both --population and --sample-rate."
+            "A population needs a sample rate under 1, because it scales a sample up to all the devices asked. "
+            "Leave it out, or give both --population and --sample-rate."
         )

@@ -66,7 +66,9 @@ def command(
 
         point = lists.split_numbers("--center", center, "40.75,-73.98")
         if len(point) != 2:
-            raise click.UsageError(f"--center takes two numbers, as in --center=40.75,-73.98, not {center!r}.")
+            raise click.UsageError(
+                f"--center takes two numbers, as in --center=40.75,-73.98, not {center!r}."
+            )
         alphabet = Alphabet.from_h3(alphabet_id, disc(point[0], point[1], rings, resolution))
     elif cells is not None:
         alphabet = lists.alphabet_from_cell_file(alphabet_id, cells)
@@ -75,7 +77,9 @@ def command(
     elif labels is not None:
         alphabet = Alphabet.from_labels(alphabet_id, lists.split_labels(labels))
     else:
-        alphabet = Alphabet.from_edges(alphabet_id, lists.split_numbers("--buckets", buckets or "", "0,18,65"))
+        alphabet = Alphabet.from_edges(
+            alphabet_id, lists.split_numbers("--buckets", buckets or "", "0,18,65")
+        )
 
     add_alphabets(project, [alphabet])
     click.echo(f"Alphabet {alphabet.id}: {alphabet.size:,} cells, in seeds/ldp_alphabets.csv.")

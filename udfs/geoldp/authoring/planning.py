@@ -1,0 +1,119 @@
+"""Given two of epsilon, the number of reports and the standard error, finds the third."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from geoldp.authoring.accuracy import detectable_share, largest_variance, planned_variance
+from geoldp.authoring.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR
+from geoldp.device.alphabet import Alphabet
+from geoldp.device.checks import MAX_EPSILON, MIN_EPSILON
+from geoldp.device.mechanisms import pgr
+from geoldp.device.mechanisms.base import check_size
+from geoldp.device.protocol import Protocol
+
+_EPSILON_STEPS = 10_000  # an epsilon is found to four decimals
+_MAX_COUNTABLE = 2**53
+
+
+@dataclass(frozen=True)
+class Design:
+    """Everything about a protocol but its epsilon."""
+
+    alphabets: tuple[Alphabet, ...]
+    options: Mapping[str, Any] = field(default_factory=dict)  # keywords of Protocol.create
+    false_discovery_rate: float = DEFAULT_FALSE_DISCOVERY_RATE
+    floor: float = DEFAULT_FLOOR
+    # Memoized reports from one device may share their noise, and then count for no more than one.
+    repeats: int = 1
+
+    def protocol(self, epsilon: float | None) -> Protocol:
+        """Epsilon is None where two coins fix it."""
+        return Protocol.create("plan", self.alphabets, epsilon=epsilon, **self.options)
+
+    @property
+    def has_coins(self) -> bool:
+        return any(self.options.get(f"{coin}_probability") is not None for coin in ("truth", "yes"))
+
+    @property
+    def max_epsilon(self) -> float:
+        most = pgr.MAX_EPSILON if self.options.get("mechanism") == "pgr" else MAX_EPSILON
+        return float(min(most, self.options.get("memo_epsilon") or most))
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    protocol: Protocol
+    reports: int
+    target_se: float | None = None
+
+    @property
+    def standard_error(self) -> float:
+        return math.sqrt(planned_variance(self.protocol) * self.design.repeats / self.reports)
+
+    @property
+    def largest_standard_error(self) -> float:
+        return math.sqrt(largest_variance(self.protocol) * self.design.repeats / self.reports)
+
+    @property
+    def required_reports(self) -> int:
+        """For the target, or without one for this plan's own standard error."""
+        if self.target_se is None:
+            return self.reports
+        return _required_reports(self.design, self.protocol, self.target_se)
+
+    @property
+    def meets_target(self) -> bool:
+        return self.required_reports <= self.reports
+
+    @cached_property
+    def required_epsilon(self) -> float | None:
+        """The least that meets the target with these reports, if any allowed one does."""
+        if self.target_se is None or self.design.has_coins:
+            return None
+        return _least_epsilon(self.design, self.reports, self.target_se)
+
+    @cached_property
+    def detectable_share(self) -> float | None:
+        design = self.design
+        independent = min(max(self.reports // design.repeats, 1), _MAX_COUNTABLE)
+        return detectable_share(
+            self.protocol, independent, design.false_discovery_rate, design.floor / design.repeats
+        )
+
+
+def stand_in_alphabet(size: int) -> Alphabet:
+    """For planning from a size alone: the error does not depend on what the cells are."""
+    return Alphabet("cells", tuple(map(str, range(check_size(size)))))
+
+
+def solve(design: Design, epsilon: float | None, reports: int | None, target_se: float | None) -> Plan:
+    """Fill in the one that is missing. If no epsilon meets the target, the plan is at the largest allowed."""
+    if epsilon is None and not design.has_coins and reports is not None and target_se is not None:
+        epsilon = _least_epsilon(design, reports, target_se) or design.max_epsilon
+    protocol = design.protocol(epsilon)
+    if reports is None:
+        assert target_se is not None
+        reports = _required_reports(design, protocol, target_se)
+    return Plan(design, protocol, reports, target_se)
+
+
+def _required_reports(design: Design, protocol: Protocol, target_se: float) -> int:
+    return max(math.ceil(planned_variance(protocol) * design.repeats / target_se**2), 1)
+
+
+def _least_epsilon(design: Design, reports: int, target_se: float) -> float | None:
+    def is_enough(epsilon: float) -> bool:
+        return _required_reports(design, design.protocol(epsilon), target_se) <= reports
+
+    if not is_enough(design.max_epsilon):
+        return None
+    steps = range(round(MIN_EPSILON * _EPSILON_STEPS), math.ceil(design.max_epsilon * _EPSILON_STEPS))
+    # Where the subset size or the prime changes, the error can step up a little. Bisection still ends
+    # on an epsilon that it has seen to be enough.
+    at = bisect_left(steps, True, key=lambda step: is_enough(step / _EPSILON_STEPS))
+    return steps[at] / _EPSILON_STEPS if at < len(steps) else design.max_epsilon

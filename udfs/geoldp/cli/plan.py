@@ -1,0 +1,104 @@
+"""`geoldp plan`: whether a map or a survey can work, before anything ships."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from geoldp.authoring import plan_report
+from geoldp.authoring.planning import Design, solve, stand_in_alphabet
+from geoldp.authoring.seeds import read_named_alphabets
+from geoldp.authoring.settings import MAX_COUNT, check_settings
+from geoldp.cli.design_options import design_options, take_settings
+from geoldp.device.protocol import MAX_REPORTS
+from geoldp.warehouse.project import Project
+
+
+@click.command("plan")
+@click.option("--alphabet-size", type=int, metavar="D", help="The number of cells, with `other`.")
+@click.option(
+    "--alphabet",
+    "alphabet_ids",
+    multiple=True,
+    metavar="ID",
+    help="From this project; repeat it for a product.",
+)
+@click.option(
+    "--boundary",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="GeoJSON polygons. Compares resolutions and mechanisms.",
+)
+@click.option("--resolution", type=click.IntRange(0, 15), help="With --boundary: consider only this one.")
+@click.option(
+    "--reports",
+    type=click.IntRange(1, MAX_COUNT),
+    metavar="N",
+    help="Reports received in one period, after any sampling.",
+)
+@design_options
+@click.option(
+    "--max-reports",
+    type=click.IntRange(1, MAX_REPORTS),
+    metavar="K",
+    help="With --memo-epsilon: the most that one device sends in that period; 1 by default.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+def command(
+    alphabet_size: int | None,
+    alphabet_ids: tuple[str, ...],
+    boundary: Path | None,
+    resolution: int | None,
+    reports: int | None,
+    epsilon: float | None,
+    max_reports: int | None,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find the error, the reports or the epsilon from the other two.
+
+    Give two of --epsilon, --reports and --target-se, or all three for a verdict. Errors are shares: 0.01 is
+    one percentage point. Only --alphabet needs a project.
+    """
+    if sum([alphabet_size is not None, bool(alphabet_ids), boundary is not None]) != 1:
+        raise click.UsageError("Give exactly one of --alphabet-size, --alphabet and --boundary.")
+    if boundary is None and resolution is not None:
+        raise click.UsageError("--resolution needs --boundary.")
+    if boundary is not None and (options["single_bit"] or options["max_ticks"] is not None):
+        raise click.UsageError("--single-bit and --max-ticks are for labels, not for a --boundary.")
+    if max_reports is not None and options["memo_epsilon"] is None:
+        raise click.UsageError("--max-reports changes the error only with --memo-epsilon.")
+    target_se, population = options["target_se"], options["population"]
+    tuning = {name: options[name] for name in ("floor", "false_discovery_rate") if options[name] is not None}
+    check_settings(take_settings(options), is_sampled=options["sample_rate"] not in (None, 1))
+    design = Design((), options, repeats=max_reports or 1, **tuning)
+    if sum([epsilon is not None or design.has_coins, reports is not None, target_se is not None]) < 2:
+        raise click.UsageError(
+            "Give at least two of --epsilon (or the two coins), --reports and --target-se."
+        )
+
+    if boundary is not None:
+        from geoldp.authoring import map_plan_report
+        from geoldp.authoring.boundary import read_boundary
+        from geoldp.authoring.cover import Cover
+        from geoldp.authoring.map_planning import grids, plan_map
+
+        comparison = plan_map(
+            grids(Cover(read_boundary(boundary)), resolution), design, epsilon, reports, target_se
+        )
+        if as_json:
+            click.echo(json.dumps(map_plan_report.as_json(comparison, population), indent=2))
+        else:
+            click.echo("\n".join(map_plan_report.describe(comparison, population, boundary)))
+        return
+
+    if alphabet_size is None:
+        alphabets = read_named_alphabets(Project.current(), alphabet_ids)
+    else:
+        alphabets = (stand_in_alphabet(alphabet_size),)
+    plan = solve(replace(design, alphabets=alphabets), epsilon, reports, target_se)
+    if as_json:
+        click.echo(json.dumps(plan_report.as_json(plan, population), indent=2))
+    else:
+        click.echo("\n".join(plan_report.describe(plan, population)))

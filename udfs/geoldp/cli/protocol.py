@@ -1,0 +1,91 @@
+"""`geoldp protocol`: fix what a report means, and write the file that devices need."""
+
+from typing import Any
+
+import click
+
+from geoldp.authoring import plan_report
+from geoldp.authoring.planning import Design, Plan
+from geoldp.authoring.seeds import add_protocols, read_named_alphabets
+from geoldp.authoring.text import counted
+from geoldp.cli.design_options import design_options, take_settings
+from geoldp.device.protocol import REPORT_PERIODS, Protocol
+from geoldp.warehouse.project import Project
+
+_EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
+
+
+@click.command("protocol")
+@click.argument("protocol_id", metavar="ID")
+@click.option(
+    "--alphabet",
+    "alphabet_ids",
+    required=True,
+    multiple=True,
+    metavar="ID",
+    help="Repeat it to ask several columns.",
+)
+@design_options
+@click.option("--series", metavar="NAME", help="Protocols of one series are combined.  [default: ID]")
+@click.option("--budget", type=float, metavar="E", help="The most a device spends in any --budget-days days.")
+@click.option("--budget-days", type=int, metavar="N", help="The length of the budget's window.")
+@click.option("--max-reports", type=int, metavar="K", help="The most reports a device sends --per period.")
+@click.option(
+    "--per",
+    "report_period",
+    type=click.Choice(REPORT_PERIODS, case_sensitive=False),
+    help="The cap's period, in UTC.",
+)
+def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> None:
+    """Add a protocol: alphabets, a mechanism and an epsilon.
+
+    It also writes protocols/ID.json, the one file that a device needs. An id is never overwritten: to change
+    a protocol, add another with the same --series.
+    """
+    project = Project.current()
+    settings = take_settings(options)
+    protocol = Protocol.create(protocol_id, read_named_alphabets(project, alphabet_ids), **options)
+    add_protocols(project, [protocol], settings)
+
+    pairs = [
+        *plan_report.describe_mechanism(protocol),
+        *_device_rules(protocol),
+        ("fingerprint", protocol.fingerprint),
+        *_expected_error(protocol, settings.get("target_se")),
+    ]
+    click.echo(
+        f"Protocol {protocol.id}, in seeds/ldp_protocols.csv. Devices need protocols/{protocol.id}.json."
+    )
+    click.echo("\n".join(plan_report.fields(pairs)))
+    for warning in plan_report.privacy_warning(protocol.epsilon):
+        click.echo(warning, err=True)
+
+
+def _device_rules(protocol: Protocol) -> list[tuple[str, str]]:
+    stored = protocol.parameters
+    rules = []
+    if "sample_rate" in stored:
+        rules.append(("sample rate", stored["sample_rate"]))
+    if "memo_epsilon" in stored:
+        rules.append(("memo epsilon", f"{stored['memo_epsilon']} for each cell that a device stores"))
+    if protocol.budget_days is not None:
+        rules.append(("budget", f"{stored['budget']} in any {counted(protocol.budget_days, 'day')}"))
+    if protocol.max_reports is not None:
+        rules.append(("report cap", f"{protocol.max_reports:,} a {protocol.report_period}"))
+    return rules
+
+
+def _expected_error(protocol: Protocol, target_se: str | None) -> list[tuple[str, str]]:
+    subject, repeats = plan_report.error_subject(protocol), 1
+    if protocol.memo_epsilon is not None and protocol.max_reports is not None:
+        subject, repeats = f"{subject}, within one {protocol.report_period}", protocol.max_reports
+    design = Design(protocol.alphabets, repeats=repeats)
+    pairs = [("standard error", f"on {subject}:")]
+    pairs += [
+        ("", f"{Plan(design, protocol, reports).standard_error:.3g} with {reports:,} reports")
+        for reports in _EXAMPLE_REPORTS
+    ]
+    if target_se is not None:
+        needed = Plan(design, protocol, 1, float(target_se)).required_reports
+        pairs.append(("target", f"{target_se} needs {counted(needed, 'report')} in a period"))
+    return pairs
