@@ -1,0 +1,44 @@
+"""`geoldp privacy`: what each protocol promises."""
+
+import json
+import textwrap
+from dataclasses import asdict
+
+import click
+
+from geoldp.warehouse.project import Project
+
+WIDTH = 100
+FOOTER = (
+    "A week, a month and a year are any 7, 31 and 366 days in a row. The figures are for one device that "
+    "runs an honest client and keeps its state file. They add up over the protocols that it answers."
+)
+
+
+@click.command()
+@click.option("--protocol", "protocol_id", metavar="ID", help="Only this protocol.")
+@click.option("--json", "as_json", is_flag=True, help="Print the numbers as JSON; null means no bound.")
+def command(protocol_id: str | None, as_json: bool) -> None:
+    """State each protocol's privacy in plain words and numbers."""
+    from geoldp.authoring.privacy import guarantee, statement
+    from geoldp.authoring.seeds import read_protocol, read_protocols
+
+    project = Project.current()
+    protocols = (
+        [read_protocol(project, protocol_id)] if protocol_id else list(read_protocols(project).values())
+    )
+    if as_json:
+        click.echo(json.dumps([asdict(guarantee(protocol)) for protocol in protocols], indent=2))
+        return
+    for protocol in protocols:
+        click.echo(f"{protocol.id} ({protocol.mechanism.name}, {protocol.fingerprint})")
+        for heading, text in statement(protocol):
+            click.echo(
+                textwrap.fill(text, WIDTH, initial_indent=f"  {heading:<16}", subsequent_indent=" " * 18)
+            )
+        click.echo()
+    click.echo(
+        textwrap.fill(FOOTER, WIDTH)
+        if protocols
+        else "There are no protocols yet. Add one with `geoldp protocol`."
+    )
