@@ -1,0 +1,98 @@
+"""`geoldp simulate`: the reports that devices would send for a file of true check-ins or answers."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from geoldp.warehouse.project import Project
+
+FILE = click.Path(path_type=Path)
+
+
+@click.command("simulate")
+@click.argument("checkins", type=FILE)
+@click.option("--protocol", "protocol_id", metavar="ID", required=True, help="The protocol to report under.")
+@click.option("--output", type=FILE, metavar="F.parquet", required=True, help="Where to write the reports.")
+@click.option(
+    "--truth", type=FILE, metavar="F.parquet", help="Also write the true counts. They are not private."
+)
+@click.option("--seed", type=int, help="Make the run repeatable. Whoever knows the seed may undo the noise.")
+@click.option(
+    "--column",
+    "parts",
+    metavar="ALPHABET=COLUMN",
+    multiple=True,
+    help="The column that answers an alphabet or a part: LAT,LON or H3 ids for a map. "
+    "`hour` and `weekday` are derived from the time. Repeatable.",
+)
+@click.option("--lat-column", metavar="NAME", help="Latitudes, if not in lat or latitude.")
+@click.option("--lon-column", metavar="NAME", help="Longitudes, if not in lon, lng or longitude.")
+@click.option(
+    "--time-column", metavar="NAME", help="Timestamps (UTC unless they have an offset) or times of day."
+)
+@click.option("--date-column", metavar="NAME", help="Dates, alone or beside the times of day.")
+@click.option("--user-column", metavar="NAME", help="Whose check-in each is, if not in user_id.")
+@click.option("--day", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="One date for all rows.")
+@click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy"]),
+    help="Whether a date such as 03/04/2026 starts with the day or the month.",
+)
+@click.option(
+    "--local-time-zone",
+    metavar="ZONE",
+    default="UTC",
+    show_default=True,
+    help="The zone of `hour` and `weekday`.",
+)
+@click.option(
+    "--skip-invalid", is_flag=True, help="Count and leave out rows with a missing or impossible value."
+)
+@click.option(
+    "--device-ids", is_flag=True, help="Write each user as device_id, which links a user's reports."
+)
+def command(
+    checkins: Path,
+    protocol_id: str,
+    output: Path,
+    truth: Path | None,
+    seed: int | None,
+    parts: tuple[str, ...],
+    lat_column: str | None,
+    lon_column: str | None,
+    time_column: str | None,
+    date_column: str | None,
+    user_column: str | None,
+    day: datetime | None,
+    date_order: str | None,
+    local_time_zone: str,
+    skip_invalid: bool,
+    device_ids: bool,
+) -> None:
+    """Randomize true check-ins or answers as devices would.
+
+    CHECKINS is Parquet, CSV, TSV or JSON Lines, gzipped or not, with the columns lat, lon and checked_in_at.
+    With user_id, each user is a device that keeps to the protocol's report cap, budget and stored answers.
+    """
+    from geoldp.authoring.seeds import read_protocol
+    from geoldp.device.randomness import RandomSource
+    from geoldp.simulation.checkins import ReadOptions, read_checkins
+    from geoldp.simulation.columns import ColumnOptions
+    from geoldp.simulation.output import check_paths, write_files
+    from geoldp.simulation.reports import simulate
+    from geoldp.simulation.summary import summary
+
+    protocol = read_protocol(Project.current(), protocol_id)
+    check_paths(checkins, output, truth)
+    columns = ColumnOptions(lat_column, lon_column, time_column, date_column, user_column, parts)
+    options = ReadOptions(columns, day and day.date(), date_order, local_time_zone, skip_invalid, device_ids)
+    read = read_checkins(checkins, protocol, options)
+    # With the seed alone, two runs would share report ids, and the warehouse would count one as a resend.
+    source = (
+        None if seed is None else RandomSource.seeded(seed, protocol.id, protocol.fingerprint, read.digest)
+    )
+    simulation = simulate(protocol, read.answers, read.times, read.users, source)
+    write_files(simulation, output, truth, read.user_ids)
+    for line in summary(read, simulation, click.format_filename(output)):
+        click.echo(line)

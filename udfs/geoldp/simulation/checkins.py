@@ -1,0 +1,176 @@
+"""A file of true check-ins or answers, read into the arrays that the simulation takes."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from geoldp.device.errors import InvalidInput
+from geoldp.device.protocol import Protocol
+from geoldp.files.tables import read_table
+from geoldp.files.values import to_timestamps
+from geoldp.simulation.answers import Rows, encode_part, encode_ticks
+from geoldp.simulation.columns import ColumnOptions, Layout, find_layout
+from geoldp.simulation.rules import Integers, needs_users
+
+Moments = NDArray[np.datetime64]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    columns: ColumnOptions = ColumnOptions()  # noqa: RUF009 (it is frozen)
+    day: date | None = None
+    date_order: str | None = None
+    local_time_zone: str = "UTC"
+    skip_invalid: bool = False
+    device_ids: bool = False
+
+
+@dataclass(frozen=True)
+class CheckIns:
+    answers: Any
+    times: Moments
+    users: Integers | None
+    user_ids: pa.Array | None
+    n_rows: int
+    skipped: Mapping[str, int]
+    n_outside: Mapping[str, int]
+    columns_read: Mapping[str, tuple[str, ...]]
+    digest: bytes  # of the values, so that it does not depend on how the file spells them
+
+
+def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> CheckIns:
+    layout = find_layout(path, protocol, options.columns)
+    users_matter = needs_users(protocol) or options.device_ids
+    if users_matter and layout.user is None:
+        reason = "--device-ids" if options.device_ids else f"the report cap or budget of {protocol.id}"
+        raise InvalidInput(
+            f"{path} has no user_id column, which {reason} needs. Name one with --user-column."
+        )
+    if options.day is None and not (layout.time or layout.date):
+        raise InvalidInput(
+            f"{path} has no checked_in_at column. Name one with --time-column or --date-column, "
+            "or give all rows one date with --day."
+        )
+    if not layout.stored:
+        raise InvalidInput(f"With --day, nothing would be read from {path}. Leave --day out.")
+    rows = Rows(path, read_table(path, required=layout.stored), skip_invalid=options.skip_invalid)
+    times, time_columns = _times(rows, layout, options)
+    _derive_columns(rows, layout, times, options.local_time_zone)
+    content: list[Any] = [times]
+
+    users = None
+    user_ids: list[str] = []
+    if layout.user:
+        users, user_ids = rows.distinct_texts(layout.user)
+        content += [users, user_ids]
+        unknown = users == (user_ids.index("") if "" in user_ids else -1)
+        if users_matter:
+            rows.require(layout.user, unknown)
+        users = np.where(unknown, len(user_ids) + np.cumsum(unknown), users)  # each is a device of its own
+
+    if protocol.max_ticks is None:
+        encoded = [encode_part(rows, *part) for part in zip(protocol.alphabets, layout.parts, strict=True)]
+        answers = np.ravel_multi_index(
+            [part for part, _ in encoded], [part.size for part in protocol.alphabets]
+        )
+    else:
+        encoded = [encode_ticks(rows, protocol, layout.parts[0][0])]
+        answers = encoded[0][0]
+    good = np.flatnonzero(rows.good)
+    columns_read = dict(zip(protocol.part_names, layout.parts, strict=True))
+    return CheckIns(
+        answers=answers[good],
+        times=times[good],
+        users=None if users is None else users[good],
+        user_ids=pa.array(user_ids, pa.string()) if options.device_ids else None,
+        n_rows=rows.table.num_rows,
+        skipped=rows.skipped,
+        n_outside={
+            name: int(np.count_nonzero(indices[good] == alphabet.size - 1))
+            for name, alphabet, (indices, _) in zip(
+                protocol.part_names, protocol.alphabets, encoded, strict=True
+            )
+            if alphabet.kind == "h3"
+        },
+        columns_read=columns_read
+        | {"the time": time_columns, "the user": (layout.user,) if layout.user else ()},
+        digest=_digest(content + [value for _, values in encoded for value in values]),
+    )
+
+
+def _times(rows: Rows, layout: Layout, options: ReadOptions) -> tuple[Moments, tuple[str, ...]]:
+    """Each row's time, and the columns that gave it."""
+
+    def read(name: str, column: pa.ChunkedArray) -> Moments:
+        moments = to_timestamps(column, where=rows.where(name), date_order=options.date_order)
+        rows.require(name, np.isnat(moments))
+        return moments
+
+    has_clock = layout.time is not None and _is_time_of_day(rows.table[layout.time])
+    names: tuple[str, ...] = ()
+    if options.day is not None:
+        days = np.full(rows.table.num_rows, options.day, dtype="datetime64[us]")
+    elif layout.date and (has_clock or not layout.time or options.columns.date):
+        days, names = read(layout.date, rows.table[layout.date]), (layout.date,)
+    elif layout.time and not has_clock:
+        return read(layout.time, rows.table[layout.time]), (layout.time,)
+    else:
+        raise InvalidInput(
+            f"{rows.where(str(layout.time))} holds times of day without dates. "
+            "Name the dates' column with --date-column, or give all rows one date with --day."
+        )
+    if not (layout.time and has_clock):
+        if options.columns.time:
+            raise InvalidInput(
+                f"{rows.where(options.columns.time)} must hold times of day, such as 18:30, "
+                "to go with --date-column or --day."
+            )
+        return days, names
+    day_texts = pa.array(days.astype("datetime64[D]"), from_pandas=True).cast(pa.string())
+    joined = pc.binary_join_element_wise(day_texts, rows.table[layout.time].cast(pa.string()), " ")
+    return read(layout.time, joined), (*names, layout.time)
+
+
+def _is_time_of_day(column: pa.ChunkedArray) -> bool:
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return bool(pc.any(pc.match_substring_regex(column[:1000], r"^\d{1,2}:\d\d")).as_py())
+    return bool(pa.types.is_time(column.type))
+
+
+def _derive_columns(rows: Rows, layout: Layout, times: Moments, zone_name: str) -> None:
+    """Adds `hour` (0 to 23) and `weekday` (1 for Monday to 7) where a part asks for them."""
+    try:
+        zone = ZoneInfo(zone_name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise InvalidInput(
+            f"{zone_name!r} is not a time zone. Use a name such as America/New_York."
+        ) from None
+    if not layout.derived:
+        return
+    known = times[rows.good]
+    only_dates = len(known) > 0 and bool((known == known.astype("datetime64[D]")).all())
+    if only_dates and "hour" in layout.derived:
+        raise InvalidInput(
+            f"{rows.path} has dates but no times of day, so there is no hour. See --time-column."
+        )
+    local = pa.array(times, pa.timestamp("us", "UTC" if only_dates else zone.key), from_pandas=True)
+    derived = {"hour": pc.hour(local), "weekday": pc.day_of_week(local, count_from_zero=False)}
+    for name in layout.derived:
+        rows.table = rows.table.append_column(name, derived[name])
+
+
+def _digest(columns: list[Any]) -> bytes:
+    digest = hashlib.sha256()
+    for column in columns:
+        digest.update(column.tobytes() if isinstance(column, np.ndarray) else json.dumps(column).encode())
+    return digest.digest()

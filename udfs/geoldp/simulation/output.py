@@ -1,0 +1,59 @@
+"""The Parquet files that `geoldp simulate` writes. They appear whole or not at all."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import combinations
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from tqdm import tqdm
+
+from geoldp.device.errors import InvalidInput
+from geoldp.simulation.reports import Simulation
+from geoldp.simulation.rules import Fate
+
+
+def check_paths(checkins: Path, output: Path, truth: Path | None) -> None:
+    written = {"--output": output} | ({"--truth": truth} if truth else {})
+    for (name, path), (other_name, other) in combinations(({"the input": checkins} | written).items(), 2):
+        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            raise InvalidInput(f"{other_name} {other} would overwrite {name}. Choose another name.")
+    for name, path in written.items():
+        if path.suffix.lower() not in (".parquet", ".pq") or path.is_dir():
+            raise InvalidInput(f"{name} is written as Parquet, so it must name a .parquet file, not {path}.")
+
+
+def write_files(
+    simulation: Simulation, output: Path, truth: Path | None, device_ids: pa.Array | None
+) -> None:
+    with ExitStack() as stack:
+        reports = stack.enter_context(_draft(output))
+        if truth:
+            with stack.enter_context(_draft(truth)).open("wb") as file:
+                pq.write_table(simulation.truth(), file)
+        _write_reports(simulation, reports, device_ids)
+
+
+def _write_reports(simulation: Simulation, path: Path, device_ids: pa.Array | None) -> None:
+    progress = tqdm(desc="Randomizing", total=simulation.count(Fate.SENT), delay=3, leave=False, disable=None)
+    with ExitStack() as stack, progress:
+        writer = None
+        for batch in simulation.batches(device_ids):
+            if writer is None:
+                file = stack.enter_context(path.open("wb"))
+                writer = stack.enter_context(pq.ParquetWriter(file, batch.schema))
+            if batch.num_rows:
+                writer.write_table(batch)
+            progress.update(batch.num_rows)
+
+
+@contextmanager
+def _draft(path: Path) -> Iterator[Path]:
+    """In a hidden folder, which `geoldp load` passes over, on the same disk as the result."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".geoldp-", dir=path.parent) as folder:
+        draft = Path(folder, "draft")
+        yield draft
+        draft.replace(path)

@@ -1,0 +1,156 @@
+"""The core of `geoldp simulate`, on arrays: true answers in, shuffled reports out, a batch at a time."""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+
+from geoldp.device.budget import MICROSECONDS_A_DAY
+from geoldp.device.errors import InvalidInput
+from geoldp.device.protocol import Protocol
+from geoldp.device.randomness import RandomSource
+from geoldp.simulation.rules import Decisions, Fate, Integers, decide, needs_users
+
+ROWS_A_BATCH = 500_000
+BITS_A_BATCH = 8_000_000
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """What the devices decided. The reports themselves are drawn as `batches` is read."""
+
+    protocol: Protocol
+    answers: Any
+    times: Integers
+    users: Integers | None
+    places: Integers
+    decisions: Decisions
+    source: RandomSource
+
+    def count(self, fate: Fate) -> int:
+        return int(np.count_nonzero(self.decisions.fates == fate))
+
+    def truth(self) -> pa.Table:
+        """The counts that the estimates aim at: of the check-ins that reached the sampling coin."""
+        rows = np.flatnonzero(self.decisions.fates <= Fate.SAMPLED_OUT)
+        cells = self.answers[rows]
+        if sparse.issparse(cells):
+            tick_rows, cells = cells.nonzero()
+            rows = rows[tick_rows]
+        size = self.protocol.size
+        pairs, counts = np.unique(self.times[rows] // MICROSECONDS_A_DAY * size + cells, return_counts=True)
+        return pa.table(
+            {"report_date": _dates(pairs // size), "cell_index": pairs % size, "true_count": counts}
+        )
+
+    def batches(self, device_ids: pa.Array | None = None) -> Iterator[pa.Table]:
+        """The reports in random order, in at least one table. `device_ids` has an id for each user number."""
+        protocol, source = self.protocol, self.source
+        rows = np.flatnonzero(self.decisions.fates == Fate.SENT)
+        rows = rows[np.argsort(np.frombuffer(source.bytes(8 * len(rows)), dtype="<u8"))]
+        has_bits = protocol.mechanism.payload == "bits"
+        step = min(ROWS_A_BATCH, BITS_A_BATCH // protocol.size) if has_bits else ROWS_A_BATCH
+        payloads = self._fresh(rows, step) if protocol.memo_epsilon is None else self._replayed(rows, step)
+        for batch, payload in zip(_steps(rows, step), payloads, strict=True):
+            columns = {
+                "protocol_id": pa.repeat(protocol.id, len(batch)),
+                "report_date": _dates(self.times[batch] // MICROSECONDS_A_DAY),
+                protocol.mechanism.payload: _index_lists(payload)
+                if has_bits
+                else pa.array(payload, pa.int64()),
+                "report_id": _uuids(source, len(batch)),
+                "fingerprint": pa.repeat(protocol.fingerprint, len(batch)),
+            }
+            if device_ids is not None and self.users is not None:
+                columns["device_id"] = device_ids.take(self.users[batch])
+            yield pa.table(columns)
+
+    def _fresh(self, rows: Integers, step: int) -> Iterator[NDArray[Any]]:
+        for batch in _steps(rows, step):
+            answers = self.answers[batch]
+            yield self.protocol.randomize(
+                answers.toarray() if sparse.issparse(answers) else answers, self.source
+            )
+
+    def _replayed(self, rows: Integers, step: int) -> Iterator[NDArray[Any]]:
+        protocol, source = self.protocol, self.source
+        _, first, memo_of_row = np.unique(self.places[rows], return_index=True, return_inverse=True)
+        cells = self.answers[rows[first]]
+        if protocol.mechanism.payload == "value":
+            values = protocol.memoize(cells, source)
+            for memos in _steps(memo_of_row, step):
+                yield protocol.replay(values[memos], source)
+            return
+        # A stored answer may come back in any batch, and all of them together need not fit in memory.
+        with tempfile.TemporaryFile() as file:
+            for batch in _steps(cells, step):
+                file.write(np.packbits(protocol.memoize(batch, source), axis=1).tobytes())
+            width = (protocol.size + 7) // 8
+            for memos in _steps(memo_of_row, step):
+                packed = np.empty((len(memos), width), dtype=np.uint8)
+                for row, memo in zip(packed, memos.tolist(), strict=True):
+                    file.seek(memo * width)
+                    file.readinto(row.data)
+                bits = np.unpackbits(packed, axis=1, count=protocol.size).view(np.bool_)
+                yield protocol.replay(bits, source)
+
+
+def simulate(
+    protocol: Protocol,
+    answers: Any,
+    times: ArrayLike,
+    users: ArrayLike | None = None,
+    source: RandomSource | None = None,
+) -> Simulation:
+    """Decide what each user's device would do with its check-ins.
+
+    `answers` are what `Protocol.encode_answers` returns (ticks may also be a sparse matrix), `times` are UTC
+    datetime64 values, and `users` are integers from 0.
+    """
+    source = source or RandomSource.secure()
+    moments = np.asarray(times, dtype="datetime64[us]")
+    numbers = None if users is None else np.asarray(users, dtype=np.int64)
+    answers = np.asarray(answers) if protocol.max_ticks is None else sparse.csr_array(answers)
+    n = answers.shape[0]
+    if moments.shape != (n,) or np.isnat(moments).any() or (numbers is not None and numbers.shape != (n,)):
+        raise InvalidInput(f"Each of the {n} answers needs one time and, if users are given, one user.")
+    if numbers is None and needs_users(protocol):
+        raise InvalidInput(
+            f"Protocol {protocol.id} has a report cap, a budget or stored answers, which each device "
+            "keeps for itself. Say whose check-in each is."
+        )
+    owners = np.arange(n) if numbers is None else numbers
+    places = np.arange(n) if protocol.memo_epsilon is None else owners * protocol.size + answers
+    coins = source.bernoulli(protocol.sample_rate, n) if protocol.sample_rate < 1 else np.ones(n, np.bool_)
+    microseconds = moments.view(np.int64)
+    decisions = decide(protocol, owners, microseconds, places, coins)
+    return Simulation(protocol, answers, microseconds, numbers, places, decisions, source)
+
+
+def _steps(rows: Integers, step: int) -> Iterator[Integers]:
+    """With no rows there is still one step, so that the output has its columns."""
+    return (rows[start : start + step] for start in range(0, max(len(rows), 1), step))
+
+
+def _dates(days: Integers) -> pa.Array:
+    return pa.array(days.astype(np.int32), pa.date32())
+
+
+def _index_lists(bits: NDArray[np.bool_]) -> pa.Array:
+    n, size = bits.shape
+    positions = np.flatnonzero(bits).astype(np.int32)
+    offsets = np.searchsorted(positions, np.arange(n + 1) * size).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, positions % size)
+
+
+def _uuids(source: RandomSource, n: int) -> pa.Array:
+    octets = np.frombuffer(source.bytes(16 * n), dtype=np.uint8).reshape(n, 16).copy()
+    octets[:, 6] = octets[:, 6] & 0x0F | 0x40  # version 4
+    octets[:, 8] = octets[:, 8] & 0x3F | 0x80
+    storage = pa.FixedSizeBinaryArray.from_buffers(pa.binary(16), n, [None, pa.py_buffer(octets)])
+    return pa.ExtensionArray.from_storage(pa.uuid(), storage)
