@@ -143,7 +143,10 @@ class StateFile:
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise InvalidInput(f"The state path {self.path} must name a file in a folder that exists.")
         if not self.path.exists():
-            _create(self.path)
+            try:
+                _create(self.path)
+            except sqlite3.Error as error:
+                raise OSError(f"Could not create the state file {self.path}: {error}.") from error
 
     @contextmanager
     def transaction(self) -> Iterator[State]:

@@ -14,7 +14,7 @@ USUAL_NAMES = {
     "lon": ("lon", "longitude", "lng", "long"),
     "time": ("checked_in_at", "answered_at", "timestamp", "datetime", "check_in_time", "created_at", "time"),
     "date": ("date", "report_date", "day"),
-    "user": ("user_id", "device_id", "user", "device"),
+    "user": ("user_id", "device_id", "user"),
 }
 DERIVED = ("hour", "weekday")
 
@@ -58,8 +58,11 @@ def find_layout(path: Path, protocol: Protocol, options: ColumnOptions) -> Layou
         *(name for text in chosen.values() for name in (text, *text.split(","))),
     ]
     header = _Header(path, column_names(path, expected=expected))
+    # A question called "time" or "day" keeps its column.
+    asked = {name_key(chosen.get(name, name)) for name in protocol.part_names}
+    spare = _Header(path, [name for name in header.names if name_key(name) not in asked])
     found = {
-        role: header.require(given[role]) if given[role] else header.first(usual)
+        role: header.require(given[role]) if given[role] else spare.first(usual)
         for role, usual in USUAL_NAMES.items()
     }
 
@@ -88,7 +91,7 @@ def find_layout(path: Path, protocol: Protocol, options: ColumnOptions) -> Layou
     # A date column named by the user outranks a timestamp that was only found.
     time = found["time"]
     if options.date and not options.time:
-        time = header.first(["time"])
+        time = spare.first(["time"])
     derived = frozenset(name for part in parts for name in part if name not in header.names)
     return Layout(time, found["date"], found["user"], tuple(parts), derived)
 

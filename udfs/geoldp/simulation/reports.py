@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from geoldp.device.budget import MICROSECONDS_A_DAY
+from geoldp.device.checks import as_indices
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.device.randomness import RandomSource
@@ -115,7 +116,7 @@ def simulate(
     source = source or RandomSource.secure()
     moments = np.asarray(times, dtype="datetime64[us]")
     numbers = None if users is None else np.asarray(users, dtype=np.int64)
-    answers = np.asarray(answers) if protocol.max_ticks is None else sparse.csr_array(answers)
+    answers = as_indices(answers, protocol.size) if protocol.max_ticks is None else sparse.csr_array(answers)
     n = answers.shape[0]
     if moments.shape != (n,) or np.isnat(moments).any() or (numbers is not None and numbers.shape != (n,)):
         raise InvalidInput(f"Each of the {n} answers needs one time and, if users are given, one user.")

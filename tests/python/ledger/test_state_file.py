@@ -1,0 +1,215 @@
+import json
+import multiprocessing
+import queue
+import shutil
+import sqlite3
+import stat
+import threading
+import time
+from collections import defaultdict
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+from geoldp import Alphabet, BudgetExhausted, DamagedState, InvalidInput, Protocol
+from geoldp.device import state
+from geoldp.device.device import Device
+from support.devices import DAY, NO_CAP, Clock, answers_until_refused, protocol, race, report_forever
+
+SPENT = protocol(epsilon=1, memo_epsilon=1, budget=3, budget_days=30, **NO_CAP)
+NUMBERS = Alphabet.from_labels("numbers", [str(number) for number in range(5000)])
+SAMPLES = Path(__file__).resolve().parents[2] / "formats" / "v1"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "state.db"
+
+
+@pytest.fixture
+def used(path):
+    """A device that has spent its whole budget."""
+    device = Device(SPENT, path, clock=Clock())
+    for value in "abc":
+        device.answer(value, DAY, key=value)
+    return device
+
+
+@pytest.fixture(scope="module")
+def processes():
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["geoldp.device.device"])
+    return context
+
+
+def run_sql(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+def make_foreign(path):
+    path.unlink()
+    run_sql(path, "create table notes (text)")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_bytes(path.read_bytes()[:100]),
+        lambda path: path.write_bytes(path.read_bytes()[:-1024]),
+        lambda path: path.write_bytes(b"not a database" * 100),
+        lambda path: path.write_bytes(bytes(path.stat().st_size)),
+        lambda path: run_sql(path, "delete from spends"),
+        lambda path: run_sql(path, "delete from clock"),
+        lambda path: run_sql(path, "delete from checksum"),
+        lambda path: run_sql(path, "drop table memos"),
+        lambda path: run_sql(path, "update protocols set budget = '300'"),
+        lambda path: run_sql(path, "update spends set booked_at = 0"),
+        make_foreign,
+    ],
+)
+def test_damage_is_an_error_and_the_file_is_left_alone(used, path, damage):
+    time.sleep(0.02)  # a running device goes by the file's times, which move in ticks of some milliseconds
+    damage(path)
+    damaged = path.read_bytes()
+    with pytest.raises(DamagedState, match=r"state\.db"):
+        Device(SPENT, path)
+    with pytest.raises(DamagedState):
+        used.answer("d", DAY)
+    assert path.read_bytes() == damaged
+
+
+def test_a_changed_byte_is_noticed_or_changes_nothing(used, path):
+    whole = path.read_bytes()
+    reports = [used.answer(value, DAY, key=value) for value in "abc"]
+    random = np.random.default_rng(1)
+    noticed = 0
+    for position in random.choice(np.flatnonzero(np.frombuffer(whole, np.uint8)), 300, replace=False):
+        changed = bytearray(whole)
+        changed[position] ^= 1 << int(random.integers(8))
+        path.write_bytes(changed)
+        try:
+            device = Device(SPENT, path, clock=Clock())
+            assert answers_until_refused(device, "d") == 0
+            assert [device.answer(value, DAY, key=value) for value in "abc"] == reports
+            assert device.answer("a", DAY)["value"] == reports[0]["value"]
+        except (DamagedState, OSError):
+            noticed += 1
+    assert noticed > 150
+
+
+def test_a_file_removed_or_replaced_in_use_is_no_fresh_budget(used, path):
+    path.unlink()
+    with pytest.raises(DamagedState, match="removed"):
+        used.answer("d", DAY)
+    assert not path.exists()
+    Device(protocol("another"), path)
+    with pytest.raises(DamagedState, match="replaced"):
+        used.answer("d", DAY)
+
+
+def test_a_newer_format_is_refused(used, path):
+    run_sql(path, "pragma user_version = 2")
+    with pytest.raises(DamagedState, match=r"format 2.*Upgrade"):
+        Device(SPENT, path)
+
+
+def test_a_busy_file_is_not_called_damaged(used, path, monkeypatch):
+    monkeypatch.setattr(state, "LOCK_WAIT_SECONDS", 0.01)
+    with closing(sqlite3.connect(path)) as other:
+        other.execute("begin immediate")
+        with pytest.raises(OSError, match="locked"):
+            used.answer("a", DAY)
+    assert used.answer("a", DAY) is not None
+
+
+def test_an_id_cannot_come_back_with_another_fingerprint(used, path):
+    with pytest.raises(InvalidInput, match=f"fingerprint {SPENT.fingerprint}"):
+        Device(protocol(epsilon=5), path)
+
+
+def test_only_the_owner_can_read_the_file(used, path):
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_a_failed_creation_leaves_no_file(path, monkeypatch):
+    monkeypatch.setitem(state.INDEXES, "slots", "no_such_column")
+    with pytest.raises(OSError, match="Could not create"):
+        Device(SPENT, path)
+    assert list(path.parent.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", [":memory:", "a?mode=memory#b", "50% 'é'.db"])
+def test_any_name_is_a_file_that_lasts(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    device = Device(SPENT, name)
+    monkeypatch.chdir("/")
+    device.answer("a", DAY)
+    assert Device(SPENT, tmp_path / name).spent() == 1
+
+
+@pytest.mark.parametrize("name", ["", "unmounted/state.db"])
+def test_the_folder_must_exist(tmp_path, name):
+    with pytest.raises(InvalidInput, match="a file in a folder that exists"):
+        Device(SPENT, tmp_path / name)
+
+
+def test_format_1_still_opens(path):
+    shutil.copy(SAMPLES / "device_state.sqlite", path)
+    device = Device(Protocol.from_file(SAMPLES / "device_protocol.json"), path, clock=Clock())
+    report = json.loads((SAMPLES / "device_report.json").read_text())
+    assert device.answer("a", DAY, key="first") == report
+    assert (device.spent(), device.remaining()) == (2, 0)
+    with pytest.raises(BudgetExhausted):
+        device.answer("c", DAY)
+    assert device.answer("a", DAY)["bits"] == report["bits"]
+    assert device.answer("a", DAY) is None
+
+
+def test_a_kill_at_any_moment_loses_no_spend(path, tmp_path, processes):
+    asked = protocol("p", [NUMBERS], mechanism="grr", memo_epsilon=1, **NO_CAP)
+    log = tmp_path / "handed_out.jsonl"
+    reports = []
+    for delay in np.random.default_rng(1).uniform(0, 0.01, 25):
+        started = processes.Event()
+        arguments = (asked.to_json(), path, log, len(reports), started)
+        process = processes.Process(target=report_forever, args=arguments)
+        process.start()
+        assert started.wait(60)
+        time.sleep(delay)
+        process.kill()
+        process.join()
+        reports = [json.loads(line) for line in log.read_text().splitlines()]
+        device = Device(asked, path, clock=Clock())
+        # One report may have been paid for and not handed out. The next process retries its key.
+        assert device.spent() - len(reports) in (0, 1)
+        assert device.answer(str(len(reports) - 1), DAY)["value"] == reports[-1]["value"]
+    assert [device.answer("0", DAY, key) for key in range(len(reports))] == reports
+
+
+@pytest.mark.parametrize("in_threads", [False, True])
+@pytest.mark.parametrize("memo", [{}, {"memo_epsilon": 1, **NO_CAP}])
+def test_racers_never_overspend_or_draw_a_stored_answer_twice(path, processes, in_threads, memo):
+    asked = protocol("p", [NUMBERS], mechanism="grr", budget=25, budget_days=1, **memo)
+    make, barrier, results = (
+        (threading.Thread, threading.Barrier(3), queue.Queue())
+        if in_threads
+        else (processes.Process, processes.Barrier(3), processes.Queue())
+    )
+    arguments = (asked.to_json(), path, NUMBERS.cells[:30], barrier, results)
+    racers = [make(target=race, args=arguments) for _ in range(3)]
+    for racer in racers:
+        racer.start()
+    sent = defaultdict(list)
+    for value, payload in [pair for _ in racers for pair in results.get(timeout=120)]:
+        sent[value].append(payload)
+    for racer in racers:
+        racer.join()
+    assert Device(asked, path).spent() == 25
+    if memo:
+        assert [(len(payloads), len(set(payloads))) for payloads in sent.values()] == [(3, 1)] * 25
+    else:
+        assert sum(map(len, sent.values())) == 25
