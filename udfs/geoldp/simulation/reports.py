@@ -50,7 +50,7 @@ class Simulation:
         )
 
     def batches(self, device_ids: pa.Array | None = None) -> Iterator[pa.Table]:
-        """The reports in random order, in at least one table. `device_ids` has an id for each user number."""
+        """The reports in random order, in at least one table. `device_ids` is indexed by user."""
         protocol, source = self.protocol, self.source
         rows = np.flatnonzero(self.decisions.fates == Fate.SENT)
         rows = rows[np.argsort(np.frombuffer(source.bytes(8 * len(rows)), dtype="<u8"))]
@@ -111,7 +111,7 @@ def simulate(
     """Decide what each user's device would do with its check-ins.
 
     `answers` are what `Protocol.encode_answers` returns (ticks may also be a sparse matrix), `times` are UTC
-    datetime64 values, and `users` are integers from 0.
+    datetime64 values, and `users` are integers.
     """
     source = source or RandomSource.secure()
     moments = np.asarray(times, dtype="datetime64[us]")
@@ -125,7 +125,7 @@ def simulate(
             f"Protocol {protocol.id} has a report cap, a budget or stored answers, which each device "
             "keeps for itself. Say whose check-in each is."
         )
-    owners = np.arange(n) if numbers is None else numbers
+    owners = np.arange(n) if numbers is None else np.unique(numbers, return_inverse=True)[1]
     places = np.arange(n) if protocol.memo_epsilon is None else owners * protocol.size + answers
     coins = source.bernoulli(protocol.sample_rate, n) if protocol.sample_rate < 1 else np.ones(n, np.bool_)
     microseconds = moments.view(np.int64)

@@ -45,7 +45,7 @@ def decide(protocol: Protocol, users: Integers, times: Integers, places: Integer
     if not needs_users(protocol):
         return Decisions(fates, coins)
 
-    order = np.lexsort((times, users))
+    order = _by_user_and_time(users, times)
     users, times, places, coins = users[order], times[order], places[order], coins[order]
     cap, budget = protocol.max_reports or len(order), Budget.of(protocol)
     periods = period_start(times, protocol.report_period) if protocol.report_period else np.zeros_like(times)
@@ -58,9 +58,10 @@ def decide(protocol: Protocol, users: Integers, times: Integers, places: Integer
         sorted_fates = np.fromiter(_under_budget(rows, cap, allowed, budget.window), np.int8, len(order))
 
     sent = np.flatnonzero(sorted_fates == Fate.SENT)
-    _, first_visits = np.unique(places[sent], return_index=True)
+    if protocol.memo_epsilon is not None:
+        sent = sent[np.unique(places[sent], return_index=True)[1]]  # only a first visit is paid for
     paid = np.zeros(len(order), dtype=np.bool_)
-    paid[order[sent[first_visits]]] = True
+    paid[order[sent]] = True
     fates[order] = sorted_fates
     return Decisions(fates, paid)
 
@@ -94,6 +95,13 @@ def _under_budget(rows: Iterator[tuple[int, ...]], cap: int, allowed: int, windo
             spends.append(time)
             stored.add(place)
         yield sent if coin else sampled_out
+
+
+def _by_user_and_time(users: Integers, times: Integers) -> Integers:
+    """As np.lexsort, with ties in input order, but by a plain sort of one key, which is much faster."""
+    n = len(times)
+    by_time = np.argsort(times, kind="stable")
+    return by_time[np.sort(users[by_time] * n + np.arange(n)) % n]
 
 
 def _rows(*columns: Integers | Flags) -> Iterator[tuple[int, ...]]:
