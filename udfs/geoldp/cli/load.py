@@ -1,0 +1,31 @@
+"""`geoldp load`: append report files to the warehouse."""
+
+import click
+
+from geoldp.warehouse.project import Project
+
+
+@click.command("load")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--protocol", "protocol_id", metavar="ID", help="The protocol of reports that name none.")
+@click.option("--again", is_flag=True, help="Load a file even if the same content was loaded before.")
+@click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy"]),
+    help="Whether a date such as 03/04/2026 starts with the day or the month.",
+)
+def command(files: tuple[str, ...], protocol_id: str | None, again: bool, date_order: str | None) -> None:
+    """Load report files into the warehouse.
+
+    FILES are files, folders or globs of Parquet, CSV, TSV or JSON Lines, gzipped or not. Each file loads
+    whole or not at all, and content that was loaded before is skipped.
+    """
+    from tqdm import tqdm
+
+    from geoldp.warehouse.load import load_files
+
+    def say(line: str) -> None:
+        with tqdm.external_write_mode():
+            click.echo(line.encode(errors="replace").decode())
+
+    load_files(Project.current(), files, protocol_id=protocol_id, again=again, date_order=date_order, say=say)

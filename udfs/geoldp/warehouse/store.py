@@ -1,0 +1,81 @@
+"""warehouse.duckdb: its raw tables, its format version, and messages for what can go wrong with it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from geoldp.device.errors import GeoldpError, InvalidInput
+from geoldp.files.engine import Connection, connect, first_line
+from geoldp.warehouse.project import Project, ProjectBusy
+
+FORMAT_VERSION = 1
+
+_TABLES = f"""
+    create table if not exists ldp_format as select {FORMAT_VERSION} as format_version;
+    create table if not exists ldp_reports (
+        protocol_id varchar,
+        report_date date,
+        value bigint,
+        bits integer[],
+        report_id uuid,
+        fingerprint varchar,
+        device_id varchar,
+        loaded_at timestamp,
+        load_position bigint
+    );
+    create table if not exists ldp_loads (
+        loaded_at timestamp not null,
+        path varchar not null,
+        digest varchar not null,
+        n_bytes bigint not null,
+        n_reports bigint not null
+    );
+"""
+
+
+class StorageFailure(GeoldpError):
+    """The warehouse could not be read or written. What it held before is unchanged."""
+
+
+@contextmanager
+def open_warehouse(project: Project) -> Iterator[Connection]:
+    """Connect for writing, making the raw tables where they are missing."""
+    try:
+        with connect(str(project.warehouse.absolute())) as connection:
+            _check_format(project, connection)
+            connection.execute(f"begin; {_TABLES} commit")
+            yield connection
+    except (
+        duckdb.IOException,
+        duckdb.FatalException,
+        duckdb.OutOfMemoryException,
+        duckdb.SerializationException,
+        duckdb.TransactionException,
+    ) as error:
+        raise _failure(project, error) from error
+
+
+def _check_format(project: Project, connection: Connection) -> None:
+    if not connection.execute("from duckdb_tables() where table_name = 'ldp_format'").fetchall():
+        return
+    [(version,)] = connection.execute("select max(format_version) from ldp_format").fetchall()
+    if version != FORMAT_VERSION:
+        raise InvalidInput(
+            f"{project.warehouse} has format version {version}, and this geoldp reads version "
+            f"{FORMAT_VERSION}. Upgrade geoldp."
+        )
+
+
+def _failure(project: Project, error: duckdb.Error) -> GeoldpError:
+    message = str(error)
+    if "Could not set lock" in message or "used by another process" in message:
+        return ProjectBusy(
+            f"Another program has {project.warehouse} open. Close it and try again; "
+            f"{project.published.name} is the file to query."
+        )
+    if any(cause in message for cause in ("No space left", "File too large", "quota exceeded")):
+        return StorageFailure(
+            f"There is no room on the disk to write {project.warehouse}. Free some and run the command again."
+        )
+    return StorageFailure(f"{project.warehouse} could not be used: {first_line(error)}")
