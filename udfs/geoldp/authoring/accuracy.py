@@ -4,10 +4,13 @@ import math
 from bisect import bisect_left
 from statistics import NormalDist
 
+import numpy as np
+
 from geoldp.device.protocol import Protocol
 
 POWER = 0.8
 _Z_POWER = NormalDist().inv_cdf(POWER)
+_NORMAL_FROM_SPREAD = 1000
 
 
 def largest_variance(protocol: Protocol) -> float:
@@ -31,13 +34,10 @@ def detectable_share(
     """The least true share at which a lone hot spot is released with 80% power; None if none would be.
 
     With every other cell empty, Benjamini-Hochberg asks for a p-value under the rate divided by the number of
-    cells. That threshold comes from the exact binomial, as an empty cell may expect very few reports.
+    cells.
     """
-    from scipy.special import betainc  # a third of the command's start-up, so only when needed
-
     n, p, q = reports, protocol.p, protocol.q
-    level = false_discovery_rate / protocol.size
-    significant = bisect_left(range(n + 1), True, lo=1, key=lambda y: betainc(y, n - y + 1, q) <= level)
+    significant = critical_count(n, q, false_discovery_rate / protocol.size)
     needed = max(significant, math.ceil(n * q + floor * protocol.sample_rate * (p - q)))
 
     def is_found(count: int) -> bool:
@@ -46,3 +46,20 @@ def detectable_share(
 
     count = bisect_left(range(n + 1), True, key=is_found)
     return count / n if count <= n else None
+
+
+def critical_count(n: int, q: float, level: float) -> int:
+    """The least y that Binomial(n, q) reaches with a chance of at most `level`.
+
+    Summed exactly unless the spread is large, as an empty cell may expect very few reports. Importing scipy
+    for this would take longer than the plan itself.
+    """
+    mean, spread = n * q, math.sqrt(n * q * (1 - q))
+    if spread > _NORMAL_FROM_SPREAD:
+        return math.ceil(mean + 0.5 - NormalDist().inv_cdf(level) * spread)
+    reach = 12 * spread + 50
+    counts = np.arange(max(int(mean - reach), 0), min(int(mean + reach), n) + 1)
+    steps = np.log((n - counts[:-1]) / counts[1:] * (q / (1 - q)))
+    log_weights = np.concatenate([[0.0], np.cumsum(steps)])
+    tails = np.cumsum(np.exp(log_weights - log_weights.max())[::-1])
+    return int(counts[0] + np.count_nonzero(tails > level * tails[-1]))

@@ -133,10 +133,10 @@ def _polygon(rings: Any, where: str) -> Iterator[Shape]:
 def _ring(ring: Any, where: str) -> NDArray[np.float64]:
     """A ring's longitudes and latitudes, with no jump at the antimeridian."""
     try:
-        points = np.array([(lon, lat) for lon, lat, *_ in ring], dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+        points = np.array([[point[axis] for point in ring] for axis in (0, 1)], dtype=np.float64).T
+    except (TypeError, ValueError, LookupError, OverflowError):
         points = np.empty((0, 2))
-    if len(points) < 3 or not np.isfinite(points).all():
+    if points.ndim != 2 or len(points) < 3 or not np.isfinite(points).all():
         raise InvalidInput(
             f"{where}: a ring must list at least three [longitude, latitude] pairs of numbers, "
             f"not {json.dumps(ring)[:60]}. Check the depth of the brackets."

@@ -16,9 +16,7 @@ def split_labels(text: str) -> list[str]:
     try:
         return [label.strip() for label in next(csv.reader([text], skipinitialspace=True, strict=True))]
     except csv.Error as error:
-        raise InvalidInput(
-            f"--labels cannot be split at its commas ({error}). Give the labels in a file, with --labels-file."
-        ) from None
+        raise InvalidInput(f"--labels cannot be split at its commas ({error}). Use --labels-file.") from None
 
 
 def split_numbers(option: str, text: str, example: str) -> list[float]:

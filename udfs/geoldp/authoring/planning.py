@@ -1,7 +1,6 @@
 """Given two of epsilon, the number of reports and the standard error, finds the third."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,12 +9,13 @@ from typing import Any
 from geoldp.authoring.accuracy import detectable_share, largest_variance, planned_variance
 from geoldp.authoring.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR
 from geoldp.device.alphabet import Alphabet
-from geoldp.device.checks import MAX_EPSILON, MIN_EPSILON
+from geoldp.device.checks import MAX_EPSILON, MIN_EPSILON, check_epsilon
 from geoldp.device.mechanisms import pgr
 from geoldp.device.mechanisms.base import check_size
 from geoldp.device.protocol import Protocol
 
 _EPSILON_STEPS = 10_000  # an epsilon is found to four decimals
+_SECANT_TRIES = 10
 _MAX_COUNTABLE = 2**53
 
 
@@ -41,7 +41,8 @@ class Design:
     @property
     def max_epsilon(self) -> float:
         most = pgr.MAX_EPSILON if self.options.get("mechanism") == "pgr" else MAX_EPSILON
-        return float(min(most, self.options.get("memo_epsilon") or most))
+        memo = self.options.get("memo_epsilon")
+        return float(most if memo is None else min(most, check_epsilon("memo_epsilon", memo)))
 
 
 @dataclass(frozen=True)
@@ -107,13 +108,29 @@ def _required_reports(design: Design, protocol: Protocol, target_se: float) -> i
 
 
 def _least_epsilon(design: Design, reports: int, target_se: float) -> float | None:
-    def is_enough(epsilon: float) -> bool:
-        return _required_reports(design, design.protocol(epsilon), target_se) <= reports
+    """A bracketed secant search: choosing a mechanism at each try is too slow for bisection alone.
 
-    if not is_enough(design.max_epsilon):
-        return None
-    steps = range(round(MIN_EPSILON * _EPSILON_STEPS), math.ceil(design.max_epsilon * _EPSILON_STEPS))
-    # Where the subset size or the prime changes, the error can step up a little. Bisection still ends
-    # on an epsilon that it has seen to be enough.
-    at = bisect_left(steps, True, key=lambda step: is_enough(step / _EPSILON_STEPS))
-    return steps[at] / _EPSILON_STEPS if at < len(steps) else design.max_epsilon
+    Where the subset size or the prime changes, the error can step up a little. The search still ends on an
+    epsilon that it has seen to be enough.
+    """
+    low = round(MIN_EPSILON * _EPSILON_STEPS) - 1
+    high = step = math.floor(design.max_epsilon * _EPSILON_STEPS)
+    tries: list[tuple[float, float]] = []
+    while not tries or high - low > 1:
+        epsilon = step / _EPSILON_STEPS
+        protocol = design.protocol(epsilon)
+        if _required_reports(design, protocol, target_se) <= reports:
+            high = step
+        elif tries:
+            low = step
+        else:
+            return None
+        # Against log(e^epsilon - 1), the log of the variance is close to a straight line.
+        excess = planned_variance(protocol) * design.repeats / (reports * target_se**2)
+        tries.append((math.log(math.expm1(epsilon)), math.log(excess)))
+        step = (low + high) // 2
+        if 2 <= len(tries) <= _SECANT_TRIES and tries[-2][1] != tries[-1][1]:
+            (x0, y0), (x1, y1) = tries[-2:]
+            root = min(x1 - y1 * (x1 - x0) / (y1 - y0), MAX_EPSILON)
+            step = min(max(math.ceil(math.log1p(math.exp(root)) * _EPSILON_STEPS), low + 1), high - 1)
+    return high / _EPSILON_STEPS

@@ -36,8 +36,8 @@ def check_regions(seed: SeedFile, alphabets: Mapping[str, Alphabet]) -> None:
             raise seed.fault(error, row) from None
         if cell not in cells[alphabet_id]:
             raise seed.fault(
-                f"the cell {cell!r} of the region {region!r} is not in the alphabet {alphabet_id!r}. Spell it "
-                "as seeds/ldp_alphabets.csv does, or delete the row.",
+                f"the cell {cell!r} of the region {region!r} is not in the alphabet {alphabet_id!r}. "
+                "Spell it as seeds/ldp_alphabets.csv does, or delete the row.",
                 row,
             )
         first_row = first_rows.setdefault((region_set, alphabet_id, cell), row)

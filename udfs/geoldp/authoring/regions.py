@@ -42,8 +42,8 @@ def assign_cells(alphabet: Alphabet, boundaries: Mapping[str, Shape]) -> list[Re
         owner[wins], held[wins] = number, shares[wins]
     if owner.max() < 0:
         raise InvalidInput(
-            f"No region overlaps a cell of the alphabet {alphabet.id!r}. Check that both show the same place, "
-            "and that the boundary has longitude first."
+            f"No region overlaps a cell of the alphabet {alphabet.id!r}. Check that both show the same "
+            "place, and that the boundary has longitude first."
         )
     regions = []
     for number, (name, boundary) in enumerate(boundaries.items()):

@@ -98,8 +98,8 @@ def add_regions(
         )
         if (region_set, alphabet_id) in taken:
             raise InvalidInput(
-                f"The region set {region_set!r} already exists for the alphabet {alphabet_id!r}. Choose a new "
-                f"id, or first delete its rows from {seed.where()}."
+                f"The region set {region_set!r} already exists for the alphabet {alphabet_id!r}. Choose "
+                f"a new id, or first delete its rows from {seed.where()}."
             )
         rows = [
             {"region_set": region_set, "region": region, "alphabet_id": alphabet_id, "cell": cell}

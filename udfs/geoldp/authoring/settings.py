@@ -20,8 +20,8 @@ _RULES: dict[str, tuple[Callable[[str], bool], str]] = {
         "a share from 0.000001 to under 1, such as 0.01 for 1%",
     ),
     "false_discovery_rate": (
-        lambda text: 0 < float(text) < 1,
-        "a share between 0 and 1, such as 0.05 for 5%",
+        lambda text: 1e-6 <= float(text) < 1,
+        "a share from 0.000001 to under 1, such as 0.05 for 5%",
     ),
     "population": (
         lambda text: text.isdigit() and 1 <= float(text) <= MAX_COUNT,
@@ -40,6 +40,6 @@ def check_settings(row: Mapping[str, str], *, is_sampled: bool) -> None:
             raise InvalidInput(f"{name} is {text!r}, and must be {expected}.")
     if row.get("population") and not is_sampled:
         raise InvalidInput(
-            "A population needs a sample rate under 1, because it scales a sample up to all the devices asked. "
+            "A population needs a sample rate under 1, because it scales a sample up to all devices. "
             "Leave it out, or give both --population and --sample-rate."
         )

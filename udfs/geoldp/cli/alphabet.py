@@ -1,6 +1,7 @@
 """`geoldp alphabet`: add an ordered list of cells to the project."""
 
 from pathlib import Path
+from statistics import median_low
 from typing import TYPE_CHECKING
 
 import click
@@ -99,7 +100,7 @@ def _describe_map(alphabet: "Alphabet") -> None:
     cells = alphabet.cells[:-1]
     resolutions = " and ".join(map(str, sorted(alphabet.resolutions)))
     area = sum(map(h3.cell_area, cells))
-    lat, lon = h3.cell_to_latlng(cells[len(cells) // 2])
+    lat, lon = (median_low(axis) for axis in zip(*map(h3.cell_to_latlng, cells), strict=True))
     click.echo(f"  {counted(len(cells), 'H3 cell')} at resolution {resolutions}, then `other`")
     click.echo(f"  {area:,.{0 if area >= 100 else 3}f} km2 near latitude {lat:.2f}, longitude {lon:.2f}")
     if lat < _ANTARCTIC_LATITUDE:
