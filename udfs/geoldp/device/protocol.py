@@ -118,7 +118,8 @@ class Protocol:
         if row.get("fingerprint") != protocol.fingerprint:
             raise InvalidInput(
                 f"Protocol {id} has the fingerprint {shown(row.get('fingerprint'))}, but its parameters and "
-                f"cells give {protocol.fingerprint!r}, so it was edited. Restore it; a change needs a new protocol."
+                f"cells give {protocol.fingerprint!r}, so it was edited. "
+                "Restore it; a change needs a new protocol."
             )
         return protocol
 
@@ -252,7 +253,7 @@ class Protocol:
             raise InvalidInput("max_reports and report_period (--per) go together, as in 1 per week.")
         if self.max_reports is None:
             if self.memo_epsilon is not None:
-                raise InvalidInput("memo_epsilon needs max_reports: without a cap no interval would be true.")
+                raise InvalidInput("memo_epsilon needs max_reports: the intervals rest on it.")
             return
         check_integer("max_reports", self.max_reports, 1, MAX_REPORTS)
         if self.report_period not in REPORT_PERIODS:

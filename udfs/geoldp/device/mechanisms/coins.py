@@ -42,7 +42,7 @@ class Coins:
         yes = derived(math.expm1(down) / (math.expm1(up) + math.expm1(down)))
         truth_odds = yes * math.expm1(up)
         coins = cls(derived(truth_odds / (1 + truth_odds)), yes)
-        while coins._exact_epsilon(differing) > exact(epsilon):
+        while coins.exact_epsilon(differing) > exact(epsilon):
             coins = cls(next_derived_below(coins.truth), yes)
         return coins
 
@@ -53,9 +53,9 @@ class Coins:
 
     def epsilon(self, differing: tuple[int, int]) -> float:
         """The worst case over all pairs of answers, rounded up to the digits that are stored."""
-        return derived(self._exact_epsilon(differing), ROUND_CEILING)
+        return derived(self.exact_epsilon(differing), ROUND_CEILING)
 
-    def _exact_epsilon(self, differing: tuple[int, int]) -> Fraction:
+    def exact_epsilon(self, differing: tuple[int, int]) -> Fraction:
         p, q = self.rates
         smaller, larger = sorted([log_at_least(p / q), log_at_least((1 - q) / (1 - p))])
         return differing[0] * larger + differing[1] * smaller

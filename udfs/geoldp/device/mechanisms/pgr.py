@@ -12,6 +12,7 @@ from functools import cached_property
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geoldp.device.checks import check_integer
 from geoldp.device.errors import InvalidInput
@@ -22,6 +23,9 @@ MAX_EPSILON = 7
 # These two bound the tables that the SQL decoder makes.
 MAX_POINTS = 1_000_000
 MAX_DECODING_ROWS = 100_000_000
+# A large batch on a small alphabet looks its supporting points up; anything else computes them.
+_TABLE_FROM_REPORTS = 4096
+_MAX_TABLE_ENTRIES = 2**19
 PRIMES = tuple(m for m in range(2, 1000) if all(m % factor for factor in range(2, math.isqrt(m) + 1)))
 
 
@@ -51,14 +55,16 @@ class Pgr(WeightedMechanism):
         super().__post_init__()
         if self.epsilon > MAX_EPSILON:
             raise InvalidInput(
-                f"pgr takes an epsilon of at most {MAX_EPSILON}, not {self.epsilon:g}. Use subset, grr or auto."
+                f"pgr takes an epsilon of at most {MAX_EPSILON}, not {self.epsilon:g}. "
+                "Use subset, grr or auto."
             )
         if check_integer("prime", self.prime, 2, PRIMES[-1]) not in PRIMES:
             raise InvalidInput(f"prime must be a prime number, not {self.prime}.")
         least = least_dimension(self.prime, self.size)
         if self.dimension != least:
             raise InvalidInput(
-                f"dimension must be {least} for prime {self.prime} and {self.size:,} cells, not {self.dimension}."
+                f"dimension must be {least} for prime {self.prime} and {self.size:,} cells, "
+                f"not {self.dimension}."
             )
         if not is_decodable(self.prime, self.size):
             raise InvalidInput(f"prime {self.prime} is too costly to decode for {self.size:,} cells.")
@@ -92,9 +98,20 @@ class Pgr(WeightedMechanism):
         reports = source.below(self.points, len(indices))
         kept = source.bernoulli(self.keep, len(indices)).nonzero()[0]
         if kept.size:
-            ranks = source.below(point_count(self.prime, self.dimension - 1), kept.size)
-            reports[kept] = self._supporting_points(indices[kept], ranks)
+            supporting = point_count(self.prime, self.dimension - 1)
+            ranks = source.below(supporting, kept.size)
+            if kept.size >= _TABLE_FROM_REPORTS and self.size * supporting <= _MAX_TABLE_ENTRIES:
+                reports[kept] = self._supporting_table.take(indices.take(kept) * supporting + ranks)
+            else:
+                reports[kept] = self._supporting_points(indices[kept], ranks)
         return reports
+
+    @cached_property
+    def _supporting_table(self) -> NDArray[np.integer]:
+        """`_supporting_points` for every cell and rank, cell by cell."""
+        supporting = point_count(self.prime, self.dimension - 1)
+        points = self._supporting_points(*np.divmod(np.arange(self.size * supporting), supporting))
+        return points.astype(np.min_scalar_type(self.points))
 
     def _supporting_points(self, cells: Indices, ranks: Indices) -> Indices:
         """For each cell, one of the points that support it. Each rank gives a different one.

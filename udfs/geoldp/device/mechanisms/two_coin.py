@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from geoldp.device.checks import as_bit_rows, check_integer, require_all
+from geoldp.device.decimals import exact
 from geoldp.device.errors import InvalidInput
 from geoldp.device.mechanisms.base import BitMechanism, Bits, Indices, Reports, redraw_bits
 from geoldp.device.mechanisms.coins import Coins, differing_bits
@@ -34,8 +35,8 @@ class TwoCoin(BitMechanism):
         if self.yes_index is not None:
             check_integer("yes_index", self.yes_index, 0, 1)
         differing = differing_bits(self.size, self.yes_index is not None, self.max_ticks)
-        true_epsilon = self._coins.epsilon(differing)
-        if not 0 <= self.epsilon - true_epsilon <= EPSILON_SLACK:
+        if not 0 <= exact(self.epsilon) - self._coins.exact_epsilon(differing) <= EPSILON_SLACK:
+            true_epsilon = self._coins.epsilon(differing)
             raise InvalidInput(f"epsilon is {self.epsilon}, but that of the two coins is {true_epsilon}.")
 
     @classmethod
@@ -55,8 +56,8 @@ class TwoCoin(BitMechanism):
         differing = differing_bits(size, yes_index is not None, max_ticks)
         coins = Coins.best(epsilon, size, differing)
         # At a large epsilon the stored digits of a coin cannot come that close to the one asked for.
-        reached = coins.epsilon(differing)
-        stored = epsilon if 0 <= epsilon - reached <= EPSILON_SLACK else reached
+        is_reached = exact(epsilon) - coins.exact_epsilon(differing) <= EPSILON_SLACK
+        stored = epsilon if is_reached else coins.epsilon(differing)
         return cls(stored, size, coins.truth, coins.yes, yes_index, max_ticks)
 
     @cached_property

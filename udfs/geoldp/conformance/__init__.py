@@ -1,0 +1,1 @@
+"""Whether another client's reports follow a protocol, judged from reports whose true answers are known."""

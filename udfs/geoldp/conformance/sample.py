@@ -1,0 +1,93 @@
+"""A client's test reports beside their true answers, and the check of their format."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geoldp.device.errors import InvalidInput
+from geoldp.device.mechanisms import Mechanism, Pgr, Subset, TwoCoin
+from geoldp.device.protocol import Protocol
+from geoldp.files.tables import read_table
+from geoldp.files.values import to_index_lists, to_integers
+
+
+@dataclass(frozen=True)
+class IndexLists:
+    """One list of integers for each report, end to end. A lone integer is a list of one."""
+
+    items: NDArray[np.int64]
+    lengths: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, values: NDArray[np.int64] | NDArray[np.bool_]) -> "IndexLists":
+        """From (n,) integers or (n, d) booleans."""
+        if values.ndim == 1:
+            return cls(values.astype(np.int64), np.ones(len(values), np.int64))
+        return cls(values.nonzero()[1], values.sum(axis=1))
+
+    @property
+    def rows(self) -> NDArray[np.int64]:
+        return np.repeat(np.arange(len(self.lengths)), self.lengths)
+
+    def faults(self, name: str, bound: int, lengths: range) -> list[str]:
+        rows = self.rows
+        unordered = (np.diff(self.items) <= 0) & (np.diff(rows) == 0)
+        allowed = f"{lengths[0]}" if len(lengths) == 1 else f"at most {lengths[-1]}"
+        broken = {
+            f"lie between 0 and {bound - 1}": rows[(self.items < 0) | (self.items >= bound)],
+            "be strictly ascending, since any other order can leak the truth": rows[1:][unordered],
+            f"list {allowed} of the cells": np.flatnonzero(~np.isin(self.lengths, lengths)),
+        }
+        return [
+            f"{name} must {rule}. Rows that break this: {len(np.unique(bad)):,}, first row {bad[0] + 1}."
+            for rule, bad in broken.items()
+            if bad.size
+        ]
+
+
+@dataclass(frozen=True)
+class Sample:
+    truths: IndexLists
+    payloads: IndexLists
+
+    @property
+    def n(self) -> int:
+        return len(self.truths.lengths)
+
+
+def read_sample(path: Path, protocol: Protocol) -> Sample:
+    payload = protocol.mechanism.payload
+    table = read_table(path, required=["true_index", payload])
+
+    def column(name: str, is_list: bool) -> IndexLists:
+        where = f"{path}, column {name}"
+        if not is_list:
+            return IndexLists.of(to_integers(table[name], where=where))
+        lists = to_index_lists(table[name], where=where)
+        return IndexLists(np.array(lists.flatten(), np.int64), np.array(lists.value_lengths(), np.int64))
+
+    if not table.num_rows:
+        raise InvalidInput(f"{path} holds no reports.")
+    truths = column("true_index", protocol.max_ticks is not None)
+    if faults := truths.faults("true_index", protocol.size, range((protocol.max_ticks or 1) + 1)):
+        raise InvalidInput(f"{path}: {faults[0]}")
+    return Sample(truths, column(payload, payload == "bits"))
+
+
+def is_single_bit(mechanism: Mechanism) -> bool:
+    return isinstance(mechanism, TwoCoin) and mechanism.yes_index is not None
+
+
+def payload_bound(mechanism: Mechanism) -> int:
+    return mechanism.points if isinstance(mechanism, Pgr) else mechanism.size
+
+
+def format_faults(sample: Sample, mechanism: Mechanism) -> list[str]:
+    lengths = range(mechanism.size + 1)
+    if isinstance(mechanism, Subset):
+        lengths = range(mechanism.subset_size, mechanism.subset_size + 1)
+    elif is_single_bit(mechanism):
+        lengths = range(1, 2)
+    return sample.payloads.faults(mechanism.payload, payload_bound(mechanism), lengths)
