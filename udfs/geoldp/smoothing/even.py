@@ -1,0 +1,43 @@
+"""The map without geography or peaks: nearly the same density everywhere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from geoldp.smoothing.estimates import Estimates, Floats
+from geoldp.smoothing.geography import Geography
+
+_CHANCE_SCATTER = 3.5  # in standard errors of the mean squared residual
+_MOST_SCATTER = 0.35  # as a fraction of the density; the field describes anything rougher
+_EVIDENCE_FOR_OTHER = 6.5
+
+
+@dataclass(frozen=True)
+class EvenMap:
+    counts: Floats
+    log_score: float  # of the hexagons' estimates
+
+
+def fit_even_map(geography: Geography, estimates: Estimates) -> EvenMap:
+    """Cells move from the common density toward their estimates only as far as those scatter beyond chance."""
+    rates = _even_rates(geography, estimates)
+    log_likelihood = estimates.log_likelihood(rates[:, None])[:-1, 0]
+    hexagons = rates[:-1]
+    signal = hexagons**2 / (estimates.variance(hexagons) + hexagons)
+    excess = -2 * log_likelihood.sum() - len(hexagons)
+    is_scattered = excess > _CHANCE_SCATTER * np.sqrt(2 * len(hexagons))
+    scatter = min(excess / max(signal.sum(), 1e-100), _MOST_SCATTER**2) if is_scattered else 0
+    trust = 1 / (1 + scatter * signal)
+    rates[:-1] = np.maximum(trust * hexagons + (1 - trust) * estimates.counts[:-1], 0)
+    log_score = trust @ log_likelihood + np.log(trust).sum() / 2
+    return EvenMap(estimates.expected_counts(rates[:, None])[:, 0], float(log_score))
+
+
+def _even_rates(geography: Geography, estimates: Estimates) -> Floats:
+    """`other` counts as one more average cell, unless its estimate rules that out."""
+    size = len(estimates.counts)
+    average = estimates.total / size
+    misfit = -estimates.log_likelihood(np.full((size, 1), average))[-1, 0]
+    other = average + expit(3 * (misfit - _EVIDENCE_FOR_OTHER)) * (estimates.plausible_counts[-1] - average)
+    return np.append(max(estimates.total - other, 0) * geography.area_shares, other)
