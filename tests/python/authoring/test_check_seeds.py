@@ -83,6 +83,7 @@ def test_harmless_ways_to_save_a_seed_change_nothing(author, change):
         ("alphabets", lambda text: text.replace(",b", ",é").encode("cp1252"), "row 3: the text is not UTF-8"),
         ("alphabets", swap("cell_index", "Cell Index"), "row 1: .* 'cell_index'"),
         ("alphabets", swap("b\n", "b\r\n"), "line ending"),
+        ("alphabets", swap("b\n", "b\n,,\n"), "row 4: the row is blank"),
         ("alphabets", swap("b\n", "b,\n"), "row 3: dbt needs 3 values"),
         ("alphabets", swap("q,1,b", 'q,1,"b'), "row 3: a quote"),
         ("alphabets", swap("0,a\nq,1,b", "0,'a\nq,1,b'"), "row 2: dbt would misread"),

@@ -50,11 +50,15 @@ def _check_shape(seed: SeedFile) -> None:
             raise seed.fault(f"dbt knows the column {spelled!r} only as {name!r}. Spell it exactly so.", 1)
         if '"' in name:
             raise seed.fault(f"dbt cannot load the column {name!r}. Take the quote out of its name.", 1)
+    filled = {row for row, _ in seed.rows()}
     for row, fields in seed.records:
+        if row not in filled:
+            raise seed.fault("the row is blank, and dbt would load it as missing values. Delete it.", row)
         if len(fields) != len(seed.header):
-            mend = "Add or remove commas at its end" if "".join(fields).strip() else "Delete this blank line"
             raise seed.fault(
-                f"dbt needs {len(seed.header)} values in every row, and this has {len(fields)}. {mend}.", row
+                f"dbt needs {len(seed.header)} values in every row, and this has {len(fields)}. "
+                "Add or remove commas at its end.",
+                row,
             )
 
 

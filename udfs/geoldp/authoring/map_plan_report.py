@@ -5,13 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from geoldp.authoring import plan_report
-from geoldp.authoring.map_planning import (
-    MAX_CONTRAST,
-    MapPlan,
-    Row,
-    reports_for_hot_spots,
-    shows_hot_spots,
-)
+from geoldp.authoring.map_planning import MapPlan, Row, reports_for_hot_spots, shows_hot_spots
 from geoldp.authoring.text import percent, table
 from geoldp.device.decimals import plain
 
@@ -58,7 +52,8 @@ def _recommendation(comparison: MapPlan) -> list[str]:
             f"A useful map is out of reach: even {choice} would show little but noise.",
             (f"It takes about {needed:,} reports, or a" if needed else "It takes a") + " larger epsilon.",
         ]
-    lines = [f"Recommended: {choice}. A cell {MAX_CONTRAST} times as busy as the average would stand out."]
+    contrast = (plan.detectable_share or 0) * plan.protocol.size
+    lines = [f"Recommended: {choice}. A cell with {contrast:.2g} times the average share would stand out."]
     if (finer := comparison.next_finer) and (needed := reports_for_hot_spots(finer.plan)):
         needed = max(needed, finer.plan.required_reports)
         lines.append(f"Resolution {finer.grid.resolution} would take about {needed:,} reports.")

@@ -81,10 +81,12 @@ class Plan:
     @cached_property
     def detectable_share(self) -> float | None:
         design = self.design
-        independent = min(max(self.reports // design.repeats, 1), _MAX_COUNTABLE)
-        return detectable_share(
-            self.protocol, independent, design.false_discovery_rate, design.floor / design.repeats
+        independent = max(self.reports // design.repeats, 1)
+        countable = min(independent, _MAX_COUNTABLE)  # past this, the share falls with the square root
+        share = detectable_share(
+            self.protocol, countable, design.false_discovery_rate, design.floor / design.repeats
         )
+        return share and share * math.sqrt(countable / independent)
 
 
 def stand_in_alphabet(size: int) -> Alphabet:
