@@ -101,7 +101,8 @@ def _by_user_and_time(users: Integers, times: Integers) -> Integers:
     """As np.lexsort, with ties in input order, but by a plain sort of one key, which is much faster."""
     n = len(times)
     by_time = np.argsort(times, kind="stable")
-    return by_time[np.sort(users[by_time] * n + np.arange(n)) % n]
+    keys: Integers = np.sort(users[by_time] * n + np.arange(n))
+    return by_time[keys % n]
 
 
 def _rows(*columns: Integers | Flags) -> Iterator[tuple[int, ...]]:
