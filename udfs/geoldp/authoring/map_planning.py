@@ -66,6 +66,8 @@ def grids(cover: Cover, resolution: int | None = None) -> list[Grid]:
         return [grid]
     found: list[Grid] = []
     for candidate in RESOLUTIONS:
+        if cover.area_km2 > MAX_MAP_CELLS * cover.cell_area_km2(candidate):
+            break  # by area alone, which spares measuring the outline
         grid = _grid(cover, candidate)
         if grid.size - 1 > MAX_MAP_CELLS:
             break

@@ -89,9 +89,14 @@ class Plan:
         return share and share * math.sqrt(countable / independent)
 
 
+class _NumberedCells(Alphabet):
+    def __post_init__(self) -> None:
+        """Numbers are valid labels, and checking 100,000 of them would slow the planner."""
+
+
 def stand_in_alphabet(size: int) -> Alphabet:
     """For planning from a size alone: the error does not depend on what the cells are."""
-    return Alphabet("cells", tuple(map(str, range(check_size(size)))))
+    return _NumberedCells("cells", tuple(map(str, range(check_size(size)))))
 
 
 def solve(design: Design, epsilon: float | None, reports: int | None, target_se: float | None) -> Plan:
