@@ -117,6 +117,8 @@ def test_products_are_row_major_and_bounded():
     protocol = Protocol.create("trip", [MAP, MAP, Alphabet.from_edges("age", [0, 18])], epsilon=1)
     assert protocol.part_names == ("map", "map_2", "age")
     assert protocol.encode_answers(([48.8566], [2.3522]), ["other"], [18]).tolist() == [1 * 9 + 2 * 3 + 2]
+    with pytest.raises(InvalidInput, match="one tuple"):
+        protocol.encode_answers([(48.8, 2.3), (48.9, 2.4)], ["other"] * 2, [18, 18])
     with pytest.raises(InvalidInput, match="coarser resolution"):
         Protocol.create("wide", survey(400, epsilon=1).alphabets * 2, epsilon=1)
 

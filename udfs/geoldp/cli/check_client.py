@@ -38,7 +38,8 @@ def command(file: Path, protocol_id: str) -> None:
     if verdict.status == "inconclusive":
         click.echo(
             f"INCONCLUSIVE: too few reports to tell. They do not fix epsilon to within "
-            f"{EPSILON_TOLERANCE:.0%}. Send more, with varied true answers; four times as many halve the interval."
+            f"{EPSILON_TOLERANCE:.0%}. Send more, with varied true answers; "
+            "four times as many halve the interval."
         )
         raise SystemExit(EXIT_TOO_FEW)
     if verdict.status == "pass":

@@ -37,7 +37,9 @@ def bit_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
     yield Counts("Reports from elsewhere with bit {} set", noise.sum(axis=0), n - totals, q)
     yield _pair_counts(truths, noise, _rate_of_two_others(mechanism))
 
-    for cell in np.argsort(-totals, kind="stable")[: min(np.count_nonzero(totals), _TRUTHS_ON_THEIR_OWN)]:
+    for cell in np.argsort(-totals, kind="stable")[
+        : min(int(np.count_nonzero(totals)), _TRUTHS_ON_THEIR_OWN)
+    ]:
         rows = sample.truths.rows[sample.truths.items == cell]
         trials = len(rows) - truths[rows].sum(axis=0)
         yield Counts(f"Reports from cell {cell} with bit {{}} set", noise[rows].sum(axis=0), trials, q)

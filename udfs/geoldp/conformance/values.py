@@ -35,7 +35,7 @@ def value_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
         yield Counts("Lies {} above the true index", steps, sample.n, mechanism.q, np.arange(1, bound))
 
     busiest = np.argsort(-totals, kind="stable")[
-        : min(np.count_nonzero(totals), _MAX_TRUTHS_BY_VALUES // bound)
+        : min(int(np.count_nonzero(totals)), _MAX_TRUTHS_BY_VALUES // bound)
     ]
     expected = np.zeros(bound)
     for rank, cell in enumerate(busiest):

@@ -20,7 +20,7 @@ _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,400})?")
 
 def to_text(mechanism: Mechanism, rules: Mapping[str, Any]) -> dict[str, str]:
     """The parameters that are set, in the order in which they are hashed."""
-    values = {name: getattr(mechanism, name, None) for name in _OF_MECHANISMS}
+    values: dict[str, Any] = {name: getattr(mechanism, name, None) for name in _OF_MECHANISMS}
     values |= {"mechanism": mechanism.name, **rules}
     return {
         name: values[name] if name in _WORDS else plain(values[name])

@@ -244,8 +244,8 @@ class Protocol:
         if self.budget < cost:
             paid = "epsilon" if self.memo_epsilon is None else "memo_epsilon"
             raise InvalidInput(
-                f"A budget of {self.budget:.12g} cannot pay for one report, which costs {cost:.12g} ({paid}). "
-                f"Raise the budget or lower {paid}."
+                f"A budget of {self.budget:.12g} cannot pay for one report, which costs {cost:.12g} "
+                f"({paid}). Raise the budget or lower {paid}."
             )
 
     def _check_cap(self) -> None:

@@ -45,7 +45,8 @@ class RandomSource(ABC):
         word = np.dtype(f"<u{width}")
         limit = np.asarray(bound, dtype=word)
         # Every result owns equally many words. The words left over are drawn again, so there is no bias.
-        drawn = np.frombuffer(self.bytes(width * n), word) // ((256**width - 1) // limit)
+        words = np.frombuffer(self.bytes(width * n), word)
+        drawn: NDArray[np.integer] = words // ((256**width - 1) // limit)
         again = (drawn >= limit).nonzero()[0]
         if again.size:
             drawn[again] = self.below(bound[again] if isinstance(bound, np.ndarray) else bound, again.size)

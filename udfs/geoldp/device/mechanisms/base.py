@@ -28,7 +28,7 @@ Reports = NDArray[Any]
 MAX_BITS_A_CALL = 4_000_000_000
 # Working arrays of these sizes stay in the processor's cache.
 _VALUES_A_CHUNK = 2**15
-_BITS_A_CHUNK = 2**18
+_BITS_A_CHUNK = 2**17
 
 
 def check_size(size: object) -> int:
