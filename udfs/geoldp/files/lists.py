@@ -42,8 +42,9 @@ def _known(names: Sequence[str], header_names: Sequence[str]) -> list[str]:
 
 def _refuse_values_above(path: Path, header: Header, header_name: str) -> None:
     """In a single column, a value that is spelled like the header would hide the values above it."""
-    above = [line.strip(SEPARATORS + " \n") for line in header.lines_above]
-    is_title = not above or not above[-1] or (len(above) == 1 and re.search("[ =]", above[0]))
+    above = [line.strip(SEPARATORS + ' "\n') for line in header.lines_above]
+    is_title = not above or not above[-1] or all(re.search("^#|^sep=|: ", line) for line in above)
+    is_title = is_title or (len(above) == 1 and " " in above[0])
     if sum(map(bool, header.names)) == 1 and not is_title:
         raise InvalidInput(
             f"{path}, line {len(above) + 1}: {shown(max(header.names))} may be the header or a value. "

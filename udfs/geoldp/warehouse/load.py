@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -11,10 +10,11 @@ from pathlib import Path
 from geoldp.device.alphabet import check_id
 from geoldp.device.errors import InvalidInput
 from geoldp.files.content import Content, digest_of_start, find_format, survey
-from geoldp.files.engine import Connection, shown
+from geoldp.files.engine import Connection
 from geoldp.files.paths import TABLE_SUFFIXES, find_files
-from geoldp.files.source import ROW_NUMBER, Source, open_source
+from geoldp.files.source import Source, open_source
 from geoldp.warehouse.load_progress import Progress
+from geoldp.warehouse.load_review import review
 from geoldp.warehouse.project import Project
 from geoldp.warehouse.report_file import REPORT_COLUMNS, ReportFile, partition_values, read_reports
 from geoldp.warehouse.store import open_warehouse
@@ -105,7 +105,7 @@ def _load_file(
         try:
             loaded_at = _next_load_time(connection)
             n_reports = _insert(connection, source, reports, content, loaded_at, progress)
-            warnings = _warnings(connection, path, reports, loaded_at)
+            warnings = review(connection, path, reports, loaded_at)
             if _version(path) != version:
                 raise InvalidInput(f"{path} changed while it was being read. Load it when it is complete.")
             connection.execute(
@@ -162,7 +162,7 @@ def _insert(
     loaded_at: datetime,
     progress: Progress,
 ) -> int:
-    by_day = "order by report_date, load_position"
+    by_day = "order by report_date"
     if source.format == "parquet":
         n_rows, step = _parquet_slices(connection, source)
         slices = [
@@ -188,44 +188,8 @@ def _parquet_slices(connection: Connection, source: Source) -> tuple[int, int]:
     width = len(REPORT_COLUMNS)
     for bits in source.find((), ["bits"]).values():
         [(longest,)] = connection.execute(
-            f"select max(size) from (select strlen(({bits.sql})::varchar) as size from {source.scan} limit 1000)"
+            f"""select max(strlen(cast(bits as varchar)))
+            from (select {bits.sql} as bits from {source.scan} limit 1000)"""
         ).fetchall()
         width += (longest or 0) // 16
     return n_rows, max(SLICE_VALUES // width, 1)
-
-
-def _warnings(
-    connection: Connection, path: Path, reports: ReportFile, loaded_at: datetime
-) -> tuple[str, ...]:
-    """Name the first unreadable value of each kind now: the warehouse keeps only a null in its place."""
-    checks = (
-        ("report_date is null", "report_date", "no readable date", "Write dates like 2026-03-04."),
-        (
-            "value is null and bits is null",
-            "coalesce(cast(value as varchar), cast(bits as varchar))",
-            "no readable payload",
-            "A value is a whole number with no thousands separator, and bits are a list such as [0, 3].",
-        ),
-    )
-    warnings = []
-    for condition, column, problem, mend in checks:
-        [(n_bad, first, n_dated)] = connection.execute(
-            f"""select count(*) filter ({condition}), min(load_position) filter ({condition}),
-            count(report_date) from ldp_reports where loaded_at = ?""",
-            [loaded_at],
-        ).fetchall()
-        if not n_bad:
-            continue
-        [(text,)] = connection.execute(
-            f"select cast({column} as varchar) from ({reports.given}) where {ROW_NUMBER} = {first} limit 1"
-        ).fetchall()
-        if column == "report_date" and not n_dated and re.fullmatch(r"\d+([.,]\d+)?", text or ""):
-            raise InvalidInput(
-                f"{path}, row {first}: the report_date {shown(text)} is a number, "
-                f"such as a spreadsheet's serial number, and no row has a date. {mend}"
-            )
-        warnings.append(
-            f"{n_bad:,} {'row has' if n_bad == 1 else 'rows have'} {problem} and will be rejected, "
-            f"first row {first} ({shown(text) if text else 'empty'}). {mend}"
-        )
-    return tuple(warnings)

@@ -1,0 +1,147 @@
+import io
+import json
+from pathlib import Path
+
+import h3
+import numpy as np
+import pytest
+import shapely
+from click.testing import CliRunner
+from geoldp.cli.main import main
+from geoldp.device.alphabet import Alphabet
+from geoldp.maps import style
+from geoldp.maps.projection import draw
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
+from support.published import publish
+
+
+def disc(lat, lon, resolution=8, rings=1):
+    return Alphabet.from_h3("place", h3.grid_disk(h3.latlng_to_cell(lat, lon, resolution), rings))
+
+
+CITY = disc(40.758, -73.9855)
+COUNTS = [[900, 400, 100, 50, 10, -5, 45, 500], [90, 40, 10, 5, 1, 0, 4, 50]]
+TIME = Alphabet.from_labels("time", ["$am_{$", "東京"])
+
+
+@pytest.fixture(autouse=True)
+def inside(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(output, *options, exit_code=0):
+    result = CliRunner().invoke(
+        main, ["map", "--protocol=city", "--output", output, *options], catch_exceptions=False
+    )
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+def features(*options):
+    run("m.geojson", *options)
+    return json.loads(Path("m.geojson").read_text())["features"]
+
+
+def column(rows, name):
+    return [row["properties"][name] for row in rows]
+
+
+def share_of_pixels(colour):
+    pixels = imread(io.BytesIO(Path("m.png").read_bytes()))[..., :3]
+    return (np.abs(pixels - to_rgb(colour)).max(axis=-1) < 0.01).mean()
+
+
+def test_geojson_holds_one_period_with_suppressed_counts_null(tmp_path):
+    publish(tmp_path, [CITY], COUNTS)
+    assert column(features(), "released_count") == [90, 40, None, None, None, None, None]
+    first_week = features("--period", "2026-03-08")
+    assert column(first_week, "released_count") == [900, 400, 100, 50, None, None, 45]
+    assert column(first_week, "ci_low") == [count - 20 for count in COUNTS[0][:-1]]
+    assert shapely.geometry.shape(first_week[0]["geometry"]).contains(shapely.Point(-73.9855, 40.758))
+
+
+@pytest.mark.parametrize("place", [(-16.8, 180), (90, 0)])
+def test_geojson_is_cut_at_the_antimeridian_and_wound_counterclockwise(tmp_path, place):
+    publish(tmp_path, [disc(*place, resolution=5)], COUNTS)
+    polygons = shapely.get_parts([shapely.geometry.shape(feature["geometry"]) for feature in features()])
+    assert len(polygons) > 7
+    assert all(polygon.is_valid and polygon.exterior.is_ccw for polygon in polygons)
+    assert np.abs(shapely.get_coordinates(polygons)[:, 0]).max() == 180
+
+
+@pytest.mark.parametrize("place", [(40.758, -73.9855), (-16.8, 180), (90, 0)])
+def test_cells_keep_their_true_size_on_the_page(place):
+    drawing = draw(disc(*place, resolution=5, rings=3).cells[:-1], None)
+    np.testing.assert_allclose(
+        [shapely.Polygon(ring).area for ring in drawing.rings], drawing.areas_km2, rtol=1e-3
+    )
+
+
+def test_north_is_up_and_east_is_right():
+    cells = [h3.latlng_to_cell(lat, lon, 8) for lat, lon in [(-17, 179.9), (-16, 179.9), (-17, -179.9)]]
+    origin, north, east = (ring.mean(axis=0) for ring in draw(cells, None).rings)
+    np.testing.assert_allclose([north - origin, east - origin], [[0, 111], [21, 0]], atol=1.5)
+
+
+def test_a_map_of_the_world_tiles_the_page_and_has_no_scale_bar():
+    drawing = draw(h3.get_res0_cells(), None)
+    assert not drawing.is_to_scale
+    area = sum(shapely.Polygon(ring).area for ring in drawing.rings)
+    assert area == pytest.approx(360 * 180 * 111.195**2, rel=1e-3)
+
+
+def test_a_product_gives_its_margin_or_one_slice(tmp_path):
+    joint = 100 + np.arange(16)
+    publish(tmp_path, [CITY, TIME], joint, smoothed=2 * joint)
+    assert column(features(), "released_count") == list(joint[:14:2] + joint[1:14:2])
+    assert column(features(), "smoothed_count") == list(2 * (joint[:14:2] + joint[1:14:2]))
+    assert column(features("--where", "time=東京"), "released_count") == list(joint[1:14:2])
+    assert "such as --where" in run("m.png", "--where", "time=noon", exit_code=1)
+
+
+def test_a_picture_shows_suppressed_cells_grey_but_not_on_the_smoothed_layer(tmp_path):
+    publish(tmp_path, [CITY], COUNTS, smoothed=np.abs(COUNTS))
+    run("m.png", "--title", r"$\broken{$")
+    assert share_of_pixels(style.UNKNOWN) > 0.15
+    run("m.png", "--layer", "smoothed")
+    assert share_of_pixels(style.UNKNOWN) < 0.001
+    assert share_of_pixels(style.RAMP[-1]) > 0.03
+
+
+def test_a_bar_picture_takes_dollar_signs_and_any_script(tmp_path):
+    publish(tmp_path, [TIME], [300, 100], health=[("warn", "Too few $reports_{$.")])
+    assert "Warning: 2 Mar to 8 Mar 2026: Too few" in run("m.png")
+    assert share_of_pixels("#618bb7") > 0.03
+
+
+def test_a_page_of_many_periods_is_small(tmp_path):
+    alphabet = disc(40.758, -73.9855, rings=10)
+    publish(tmp_path, [alphabet], np.random.default_rng(1).normal(50, 100, (90, alphabet.size)))
+    assert "90 periods" in run("m.html")
+    assert Path("m.html").stat().st_size < 250_000
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "arguments", "cause"),
+    [
+        (CITY, ["m.svg"], ".html, .png or .geojson"),
+        (CITY, ["m.html", "--protocol", "it's"], "It has: city"),
+        (CITY, ["m.html", "--period", "2026-03-09"], "the last on 2026-03-02"),
+        (CITY, ["m.png", "--layer", "smoothed"], "no smoothed map"),
+        (CITY, ["m.png", "--part", "time"], "Its parts: place"),
+        (CITY, ["dbt_project.yml/m.html"], "could not be written"),
+        (TIME, ["m.geojson"], "not about places"),
+    ],
+)
+def test_refusals_write_nothing(tmp_path, alphabet, arguments, cause):
+    publish(tmp_path, [alphabet], np.full(alphabet.size, 50))
+    assert cause in run(*arguments, exit_code=1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["dbt_project.yml", "published.duckdb"]
+
+
+def test_a_missing_or_damaged_build_is_named():
+    Path("dbt_project.yml").touch()
+    assert "Run `geoldp build` first" in run("m.html", exit_code=1)
+    Path("published.duckdb").write_text("not a database")
+    assert "cannot be read" in run("m.html", exit_code=1)

@@ -1,0 +1,67 @@
+"""`geoldp map`: draw a protocol's published estimates."""
+
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from geoldp.warehouse.project import Project
+
+
+@click.command("map")
+@click.option("--protocol", "protocol_id", metavar="ID", required=True, help="The protocol to draw.")
+@click.option(
+    "--output", type=click.Path(path_type=Path), required=True, help="A .html, .png or .geojson file."
+)
+@click.option(
+    "--boundary",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="GeoJSON whose outline is drawn over the cells.",
+)
+@click.option(
+    "--period",
+    type=click.DateTime(["%Y-%m-%d"]),
+    metavar="YYYY-MM-DD",
+    help="Any day in the one period to draw. By default HTML holds all, and PNG and GeoJSON the latest.",
+)
+@click.option(
+    "--layer",
+    type=click.Choice(["unbiased", "smoothed"]),
+    default="unbiased",
+    show_default=True,
+    help="The layer of a PNG, and the one that a page opens on.",
+)
+@click.option("--part", metavar="NAME", help="The part of a product to draw; by default its first map.")
+@click.option(
+    "--where", metavar="PART=VALUE", multiple=True, help="Fix another part of a product. Repeat for each."
+)
+@click.option("--title", help="The heading; by default the protocol's id.")
+def command(
+    protocol_id: str,
+    output: Path,
+    boundary: Path | None,
+    period: datetime | None,
+    layer: str,
+    part: str | None,
+    where: tuple[str, ...],
+    title: str | None,
+) -> None:
+    """Draw a map, or a bar chart for a question that is not about places."""
+    from geoldp.maps.write import write_map
+
+    written = write_map(
+        Project.current().published,
+        protocol_id,
+        output,
+        boundary=boundary,
+        period=period.date() if period else None,
+        title=title,
+        layer=layer,
+        part=part,
+        where=dict(condition.partition("=")[::2] for condition in where),
+    )
+    latest = written.periods[-1]
+    held = latest.label if len(written.periods) == 1 else f"{len(written.periods):,} periods"
+    click.echo(f"Wrote {click.format_filename(output)} ({held}).")
+    for note in (*(f"{latest.label}: {detail}" for _, detail in latest.warnings), *written.notes):
+        click.echo(f"Warning: {note}", err=True)
