@@ -122,3 +122,17 @@ def test_a_coin_is_true_for_exactly_the_numbers_below_its_probability(probabilit
     assert (
         Scripted(*script).bernoulli(probability, 2**16) == (np.arange(2**16) < int(2**16 * probability))
     ).all()
+
+
+def test_ties_are_settled_at_their_own_positions_in_a_long_run():
+    class Tying(RandomSource):
+        """Ends each long block on the first digit of 1/3, and answers the ties with zeros."""
+
+        def bytes(self, n):
+            ends.append(n)
+            return b"\xff" * (n - 1) + b"\x55" if n > 100 else bytes(n)
+
+    ends = []
+    coins = Tying().bernoulli(Fraction(1, 3), 300_000)
+    assert len(ends) > 2
+    assert np.flatnonzero(coins).tolist() == (np.cumsum(ends[:-1]) - 1).tolist()

@@ -16,6 +16,8 @@ from geoldp.device.errors import InvalidInput
 MAX_BOUND = 2**56
 # Setting up a cipher costs about as much as this many bytes from the system.
 _CIPHER_PAYS_FROM = 4096
+# Coins are tossed in blocks that stay in the processor's cache.
+_BLOCK = 2**17
 
 
 class RandomSource(ABC):
@@ -67,12 +69,16 @@ class RandomSource(ABC):
 
     def _less_than(self, numerator: int, denominator: int, n: int) -> NDArray[np.bool_]:
         digit, remainder = divmod(256 * numerator, denominator)
-        drawn = np.frombuffer(self.bytes(n), np.uint8)
-        result = drawn < digit
-        if remainder:
-            tied = (drawn == digit).nonzero()[0]
-            if tied.size:
-                result[tied] = self._less_than(remainder, denominator, tied.size)
+        result = np.empty(n, np.bool_)
+        ties = []
+        for start in range(0, n, _BLOCK):
+            drawn = np.frombuffer(self.bytes(min(_BLOCK, n - start)), np.uint8)
+            np.less(drawn, digit, out=result[start : start + _BLOCK])
+            if remainder and (tied := (drawn == digit).nonzero()[0]).size:
+                ties.append(tied + start)
+        if ties:
+            tied = np.concatenate(ties)
+            result[tied] = self._less_than(remainder, denominator, tied.size)
         return result
 
 

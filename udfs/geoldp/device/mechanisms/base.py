@@ -26,9 +26,9 @@ Bits = NDArray[np.bool_]
 Reports = NDArray[Any]
 
 MAX_BITS_A_CALL = 4_000_000_000
-# Working arrays of these sizes stay in the processor's cache.
+# Large enough to spread the cost of a call, and small enough to keep working arrays at a few megabytes.
 _VALUES_A_CHUNK = 2**15
-_BITS_A_CHUNK = 2**17
+_BITS_A_CHUNK = 2**20
 
 
 def check_size(size: object) -> int:
