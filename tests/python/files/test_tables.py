@@ -71,8 +71,9 @@ REFUSED = {
     "no column named user_id. Its columns: 'id', 'venue'": "id,venue\n1,bar\n",
     "2 columns named user_id": "user_id,User ID\n1,2\n",
     "line 5: more fields": "Title\n\n" + CLEAN.replace("bar", "bar,3"),
-    "row 3 has fewer fields": CLEAN + "3",
+    "line 4: fewer fields": CLEAN + "3",
     "line 2: a quote is not closed": CLEAN.replace("café", '"café'),
+    "line 3: a quote is not closed": CLEAN.replace("2,", '"2,') + "3,park\n",
     "line 1 looks like data": "1,2\nuser_id,venue\n3,4\n",
     "not UTF-8": CLEAN.encode("latin-1"),
     "UTF-8 text": CLEAN.encode("utf-16-le"),
@@ -116,3 +117,17 @@ def test_lists(tmp_path, content):
 def test_an_ambiguous_list_is_refused(tmp_path, content, cause):
     with pytest.raises(InvalidInput, match=cause):
         read_list(saved(tmp_path, content), header_names=["label"])
+
+
+def test_a_damaged_file_never_loses_a_row_in_silence(tmp_path):
+    """After one stray character, either the read is refused or every other row survives."""
+    rows = [f"{number},v{number}" for number in range(4)]
+    body = "\n".join(rows) + "\n"
+    for place in range(0, len(body), 2):
+        for stray in '",\r':
+            try:
+                table = read(saved(tmp_path, "user_id,venue\n" + body[:place] + stray + body[place:]))
+            except InvalidInput:
+                continue
+            found = {f"{user},{venue}" for user, venue in zip(*table.values(), strict=True)}
+            assert len(set(rows) - found) <= 1, (place, stray)

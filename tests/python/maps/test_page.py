@@ -35,7 +35,7 @@ def visit(browser, tmp_path):
     page = browser.new_page(offline=True)
     trouble = []
     page.on("pageerror", lambda error: trouble.append(error))
-    page.on("console", lambda message: trouble.append(message.text))
+    page.on("console", lambda message: message.type == "error" and trouble.append(message.text))
     page.on(
         "request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url)
     )

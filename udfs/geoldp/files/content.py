@@ -24,7 +24,7 @@ _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ
 class Content:
     digest: str
     n_bytes: int
-    has_mixed_line_ends: bool
+    is_untidy: bool  # It has mixed line ends, or lines of nothing but spaces and separators.
 
 
 def is_gzipped(path: Path) -> bool:
@@ -88,6 +88,7 @@ def survey(path: Path, file_format: Format) -> Content:
     digest = hashlib.sha256()
     n_bytes = open_line = returns = newlines = pairs = 0
     last_byte = b""
+    has_filler = False
     with open_bytes(path) as stream:
         while block := stream.read(BLOCK_BYTES):
             digest.update(block)
@@ -104,8 +105,11 @@ def survey(path: Path, file_format: Format) -> Content:
             if b"\r" in (joined := last_byte + block):
                 returns += block.count(b"\r")
                 pairs += joined.count(b"\r\n")
+            has_filler = has_filler or bool(re.search(rb"\n[ \t,;|]+(?:[\r\n]|\Z)", joined))
             last_byte = block[-1:]
-    return Content(digest.hexdigest(), n_bytes, returns > 0 and not returns == newlines == pairs)
+    return Content(
+        digest.hexdigest(), n_bytes, has_filler or (returns > 0 and not returns == newlines == pairs)
+    )
 
 
 def digest_of_start(path: Path, n_bytes: int) -> str:

@@ -28,7 +28,7 @@ def as_timestamp(column: str, kind: str, date_order: str | None) -> str:
         when regexp_full_match({text}, '[1-9]\d{{3}}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?Z?)?')
             then try_cast({text} as timestamp)
         when regexp_full_match({text}, '1\d{{9}}(\.\d+)?')
-            then make_timestamp(cast(try_cast({text} as decimal(18, 6)) * 1000000 as bigint))
+            then make_timestamp(cast(try_cast({text} as decimal(38, 6)) * 1000000 as bigint))
         when regexp_full_match({text}, '1\d{{12}}') then epoch_ms(try_cast({text} as bigint))
         else {_spelled_out(text, date_order)}
     end"""

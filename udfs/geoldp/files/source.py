@@ -29,13 +29,10 @@ from geoldp.files.content import (
 )
 from geoldp.files.conversions import trimmed
 from geoldp.files.engine import Connection, first_line, identifier, literal, shown
-from geoldp.files.header import MAX_COLUMNS, Header, find_header, name_key
+from geoldp.files.header import MAX_COLUMNS, SEPARATORS, Header, find_header, name_key
 
 ROW_NUMBER = "ldp_row_number"
-# Control characters that no table holds, for reader options that cannot be switched off.
 _NO_SEPARATOR = "\x1f"
-_NO_NULL = "\x1e"
-_BAD_ROW = "ldp_bad_row: "
 
 
 @dataclass(frozen=True)
@@ -116,12 +113,12 @@ def _readable(path: Path, file_format: Format, header: Header | None, content: C
             shutil.copyfileobj(stream, target)
         return copy
     n_title_lines = len(header.lines_above) if header else 0
-    if not (awkward_name or n_title_lines or content.has_mixed_line_ends):
+    if not (awkward_name or n_title_lines or content.is_untidy):
         return path
     with open_text(path) as text, copy.open("w", encoding="utf-8", newline="\n") as plain:
-        # Blank lines stand in for the title, so that line numbers in messages stay true.
+        # Blank lines stand in for the title and empty rows, so that line numbers stay true.
         plain.writelines("\n" for _ in islice(text, n_title_lines))
-        shutil.copyfileobj(text, plain)
+        plain.writelines(line if line.strip(SEPARATORS + " \n") else "\n" for line in text)
     return copy
 
 
@@ -136,22 +133,17 @@ def _delimited(path: Path, arguments: str, header: Header) -> Source:
     named = {field: name for field, name in zip(fields, header.names, strict=False) if name}
     # In a single column, a comma is a decimal comma or part of a label.
     separator = header.separator if len(fields) > 1 else _NO_SEPARATOR
+    # Not parallel = false, with which DuckDB drops every row after an unclosed quote without a word.
     reader = f"""read_csv(
         {arguments}, auto_detect = false, header = false, skip = {len(header.lines_above)},
         columns = {{{", ".join(f"{field}: 'varchar'" for field in fields)}}},
-        delim = {literal(separator)}, quote = '"', escape = '"', strict_mode = true, parallel = false,
-        null_padding = true, nullstr = {literal(_NO_NULL)}, max_line_size = {MAX_LINE_BYTES + 2}
+        delim = {literal(separator)}, quote = '"', escape = '"', strict_mode = true,
+        max_line_size = {MAX_LINE_BYTES + 2}
     ) with ordinality"""
     blank = " and ".join(f"{trimmed(field)} is null" for field in fields)
     # The header comes again wherever files were joined end to end.
     repeat = " and ".join(f"{trimmed(field)} = {literal(name)}" for field, name in list(named.items())[:8])
-    # Only padding gives null, so a null shows a row that ends early, as when a copy is cut short.
-    short = f"'{_BAD_ROW}row ' || (ordinality - 1) || ' has fewer fields than the header'"
-    keep = f"""case
-        when ordinality = 1 or ({repeat or "false"}) or ({blank}) then false
-        when {list(named)[-1] if named else fields[0]} is null then error({short})
-        else true
-    end"""
+    keep = f"ordinality > 1 and not coalesce(({repeat or 'false'}) or ({blank}), false)"
     columns = tuple(Column(name, "VARCHAR", trimmed(field)) for field, name in named.items())
     return Source(path, "delimited", columns, f"{reader} where {keep}", "ordinality - 1")
 
@@ -191,16 +183,17 @@ def _unreadable(path: Path, file_format: Format, error: duckdb.Error) -> Invalid
     message = str(error)
     number = re.search(r"(?:on Line:|in line) (\d+)", message)
     place = f"{path}, line {number[1]}" if number else str(path)
-    if _BAD_ROW in message:
-        problem = first_line(error).partition(_BAD_ROW)[2]
-        return InvalidInput(f"{path}: {problem}. Complete or delete that row; the file may be cut short.")
     if file_format == "parquet":
         return InvalidInput(f"{path} is not a whole, readable Parquet file ({first_line(error)}).")
     if re.search("Invalid unicode|invalid UTF-8", message, re.IGNORECASE):
         return not_utf8(path)
     if file_format != "delimited":
         return InvalidInput(f"{path} is not valid JSON Lines, one object a line ({first_line(error)}).")
-    if "Expected Number of Columns" in message:
+    if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
+        if int(widths[2]) < int(widths[1]):
+            return InvalidInput(
+                f"{place}: fewer fields than the header has. Mend it; the file may be cut short."
+            )
         return InvalidInput(
             f"{place}: more fields than the header has. Put quotes around a value that holds the separator, "
             'such as "[1,2]" or "40,75".'

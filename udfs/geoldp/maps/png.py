@@ -85,7 +85,7 @@ def map_figure(results: Results, view: View, drawing: Drawing, *, title: str, la
 
 
 def _round_down(value: float) -> float:
-    power = 10.0 ** float(np.floor(np.log10(value)))
+    power = float(10 ** np.floor(np.log10(value)))
     return next((step * power for step in (5, 2) if step * power <= value), power)
 
 

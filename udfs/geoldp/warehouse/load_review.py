@@ -1,4 +1,4 @@
-"""Naming a file's unreadable values before its load commits, since the warehouse keeps only nulls for them."""
+"""Naming a file's unreadable values before its load commits: the warehouse keeps only nulls for them."""
 
 from datetime import datetime
 from pathlib import Path
@@ -16,7 +16,7 @@ _WRITE_PAYLOADS = "A value is a whole number with no thousands separator, and bi
 
 
 def review(connection: Connection, path: Path, reports: ReportFile, loaded_at: datetime) -> tuple[str, ...]:
-    """Warn of rows that will be rejected, and refuse a file whose whole column a spreadsheet has formatted."""
+    """Warn of rows that will be rejected, and refuse a column that a spreadsheet has reformatted."""
     [(n_rows, n_undated, first_undated, n_malformed, first_malformed, largest)] = connection.execute(
         f"""select
             count(*),
@@ -41,7 +41,7 @@ def review(connection: Connection, path: Path, reports: ReportFile, loaded_at: d
         first = example(_DATE, first_undated)
         if n_undated == n_rows and n_matching(_DATE, r"\d+([.,]\d+)?") == n_rows:
             raise InvalidInput(
-                f"{path}, {first}: every report_date is a number, as when a spreadsheet saves serial numbers. "
+                f"{path}, {first}: every report_date is a number, like a spreadsheet's serial numbers. "
                 + _WRITE_DATES
             )
         warnings.append(
