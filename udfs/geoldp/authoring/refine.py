@@ -1,8 +1,8 @@
 """The next version of a map alphabet: busy cells split into their children, and quiet ones stay whole."""
 
 import heapq
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 
 import duckdb
@@ -18,7 +18,7 @@ from geoldp.smoothing.smooth import smooth
 from geoldp.warehouse.project import Project
 
 # Each child gets as much noise as its parent had. A cell splits when it expects this many standard errors.
-SPLIT_AT_STANDARD_ERRORS = 4.0
+SPLIT_AT_STANDARD_ERRORS = 3.0
 _SEEN_AT_STANDARD_ERRORS = 1.96
 
 
@@ -44,12 +44,13 @@ class Refinement:
 
 
 def refine(cells: Sequence[str], estimates: Estimates, next_round: NextRound) -> Refinement:
-    """Splits the busiest cells first. Children take their parent's place, and an even part of its share."""
+    """Splits the busiest cells first. Children take their parent's place, and divide its share."""
     shares = smooth(Geography.of(cells), estimates) / estimates.total
     # Smoothing fills cells in from their neighbours. A split also needs the cell's own reports.
     is_seen = estimates.counts > _SEEN_AT_STANDARD_ERRORS * np.sqrt(estimates.variance_constant)
     queue = [(-shares[i], cell) for i, cell in enumerate(cells[:-1]) if is_seen[i]]
     heapq.heapify(queue)
+    densities = {cell: shares[i] / h3.cell_area(cell) for i, cell in enumerate(cells[:-1])}
     children: dict[str, list[str]] = {}
     size, is_capped = len(cells), False
     while queue and -queue[0][0] >= next_round.least_share:
@@ -61,14 +62,26 @@ def refine(cells: Sequence[str], estimates: Estimates, next_round: NextRound) ->
         if is_capped := size > next_round.max_cells:
             break
         children[cell] = parts
-        for part in parts:
-            heapq.heappush(queue, (minus_share / len(parts), part))
+        weights = np.array([_density_around(part, densities) for part in parts])
+        for part, weight in zip(parts, weights / weights.sum(), strict=True):
+            heapq.heappush(queue, (minus_share * weight, part))
 
     def leaves(cell: str) -> list[str]:
         return [leaf for part in children[cell] for leaf in leaves(part)] if cell in children else [cell]
 
     hexagons = [leaf for cell in cells[:-1] for leaf in leaves(cell)]
     return Refinement(hexagons, len(children.keys() & set(cells)), is_capped)
+
+
+def _density_around(cell: str, densities: Mapping[str, float]) -> float:
+    """A guess from the old cells under this one and beside it: a child facing a busy neighbour gets more."""
+    found = []
+    for near in h3.grid_disk(cell, 1):
+        lineage = (h3.cell_to_parent(near, level) for level in range(h3.get_resolution(near), -1, -1))
+        found += [densities[old] for old in lineage if old in densities]
+    # The mean of roots lets an empty neighbour count without emptying the child. Its power is twice the
+    # roots', since the old cells' averages flatten the slope between them.
+    return float(np.mean(np.cbrt(found)) ** 6)
 
 
 def read_pooled_estimates(project: Project, protocol: Protocol, since: date | None) -> Estimates:
@@ -100,19 +113,19 @@ def read_pooled_estimates(project: Project, protocol: Protocol, since: date | No
             f"The last build has no reports of protocol {protocol.id} in {when}. "
             "Load some and run `geoldp build`."
         )
-    n, p, q = rows[0][1], protocol.p, protocol.q
-    counts = (np.array([support for support, _ in rows], dtype=float) - n * q) / (p - q)
-    by_part = counts.reshape([alphabet.size for alphabet in protocol.alphabets])
+    joint = Estimates.of_fresh_reports([support for support, _ in rows], rows[0][1], protocol.p, protocol.q)
+    by_part = joint.counts.reshape([alphabet.size for alphabet in protocol.alphabets])
     by_cell = np.moveaxis(by_part, map_position(protocol), 0)
     by_cell = by_cell.reshape(len(by_cell), -1)
-    constant = by_cell.shape[1] * n * protocol.mechanism.rare_variance
-    return Estimates(by_cell.sum(axis=1), float(n), constant, (1 - p - q) / (p - q))
+    return replace(
+        joint, counts=by_cell.sum(axis=1), variance_constant=joint.variance_constant * by_cell.shape[1]
+    )
 
 
 def map_position(protocol: Protocol) -> int:
     positions = [i for i, alphabet in enumerate(protocol.alphabets) if alphabet.kind == "h3"]
     if len(positions) != 1:
         raise InvalidInput(
-            f"Protocol {protocol.id} has {len(positions) or 'no'} map alphabets, and refining needs exactly one."
+            f"Protocol {protocol.id} has {len(positions) or 'no'} map alphabets. Refining needs exactly one."
         )
     return positions[0]

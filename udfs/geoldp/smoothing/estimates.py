@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
@@ -20,6 +20,12 @@ class Estimates:
     variance_constant: float
     variance_linear: float
     variance_quadratic: float = 0.0
+
+    @classmethod
+    def of_fresh_reports(cls, support_counts: ArrayLike, n: int, p: float, q: float) -> "Estimates":
+        """For callers outside the models, which carry the variance of memoized and sampled reports too."""
+        counts = (np.asarray(support_counts, dtype=float) - n * q) / (p - q)
+        return cls(counts, float(n), n * q * (1 - q) / (p - q) ** 2, (1 - p - q) / (p - q))
 
     def variance(self, true_counts: Floats) -> Floats:
         slope = self.variance_linear + self.variance_quadratic * np.clip(true_counts, 0, self.total)

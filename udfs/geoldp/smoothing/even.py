@@ -1,4 +1,4 @@
-"""The map without geography or peaks: nearly the same density everywhere."""
+"""The map without geography or peaks: nearly the same density, or count, everywhere."""
 
 from dataclasses import dataclass
 
@@ -17,10 +17,11 @@ _EVIDENCE_FOR_OTHER = 6.5
 class EvenMap:
     counts: Floats
     log_score: float  # of the hexagons' estimates
+    trend_score: float  # what a density that rises toward the middle would add to that
 
 
 def fit_even_map(geography: Geography, estimates: Estimates) -> EvenMap:
-    """Cells move from the common density toward their estimates only as far as those scatter beyond chance."""
+    """Cells move toward their own estimates only as far as those scatter beyond chance."""
     rates = _even_rates(geography, estimates)
     log_likelihood = estimates.log_likelihood(rates[:, None])[:-1, 0]
     hexagons = rates[:-1]
@@ -29,9 +30,12 @@ def fit_even_map(geography: Geography, estimates: Estimates) -> EvenMap:
     is_scattered = excess > _CHANCE_SCATTER * np.sqrt(2 * len(hexagons))
     scatter = min(excess / max(signal.sum(), 1e-100), _MOST_SCATTER**2) if is_scattered else 0
     trust = 1 / (1 + scatter * signal)
+    slopes = geography.centrality * signal * trust
+    rise = float(slopes @ (estimates.counts[:-1] / np.maximum(hexagons, 1e-100) - 1))
+    trend_score = max(rise, 0) ** 2 / max(float(slopes @ geography.centrality), 1e-100) / 2
     rates[:-1] = np.maximum(trust * hexagons + (1 - trust) * estimates.counts[:-1], 0)
     log_score = trust @ log_likelihood + np.log(trust).sum() / 2
-    return EvenMap(estimates.expected_counts(rates[:, None])[:, 0], float(log_score))
+    return EvenMap(estimates.expected_counts(rates[:, None])[:, 0], float(log_score), float(trend_score))
 
 
 def _even_rates(geography: Geography, estimates: Estimates) -> Floats:
@@ -40,4 +44,9 @@ def _even_rates(geography: Geography, estimates: Estimates) -> Floats:
     average = estimates.total / size
     misfit = -estimates.log_likelihood(np.full((size, 1), average))[-1, 0]
     other = average + expit(3 * (misfit - _EVIDENCE_FOR_OTHER)) * (estimates.plausible_counts[-1] - average)
-    return np.append(max(estimates.total - other, 0) * geography.area_shares, other)
+    inside = max(estimates.total - other, 0)
+    # Whoever mixed resolutions may have put the small cells where the people are. The reports decide.
+    by_area = np.append(inside * geography.area_shares, other)
+    by_cell = np.append(np.full(size - 1, inside / (size - 1)), other)
+    scores = estimates.log_likelihood(np.column_stack([by_area, by_cell])).sum(axis=0)
+    return np.asarray(by_cell + expit(scores[0] - scores[1]) * (by_area - by_cell))

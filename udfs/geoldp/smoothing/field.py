@@ -47,6 +47,7 @@ def predict_levels(geography: Geography, grid: Grid, total: float, standard_erro
         if step >= 2:
             fit.update_variances(moments)
         fit.update_field(moments)
+    fit.remove_echo(moments)
     return fit.prediction()
 
 
@@ -131,6 +132,19 @@ class _Fit:
         self.site_pulls -= rate_slopes * step[-1]
         self.cavity_means = cavity_means[:, 0] + cavity_means[:, 1:] @ step
         self.field = field[:, 0] + field[:, 1:] @ step
+
+    def remove_echo(self, moments: Moments) -> None:
+        """Takes out what a cell's own estimate still adds to its cavity, by way of its neighbours.
+
+        Sites that should widen the field were kept from it, so the solve understates that echo. To first
+        order it misses as much variance as those sites would remove if their sign were turned.
+        """
+        widening = np.maximum(-moments.information[:-1], 0)
+        sites = self.site_precisions + widening / (1 + widening * self.cavity_variances)
+        _, variances = self.precision.solve(sites * self.field_variance, sites[:, None])
+        variances *= self.field_variance
+        missed = self.cavity_variances - variances / np.maximum(1 - sites * variances, 1e-9)
+        self.cavity_means -= missed * moments.score[:-1]
 
 
 def _variance_step(gradient: float, curvature: float, prior_ratio: float, prior_weight: float) -> float:

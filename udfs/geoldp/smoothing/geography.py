@@ -16,6 +16,8 @@ from geoldp.smoothing.estimates import Floats
 _WIDEST_RESOLUTION_GAP = 3
 # Ties an island's mean level to the map's, so that the field's correlation reaches across the island.
 _ISLAND_ANCHOR = 3.0
+# Beyond this, a far larger cell would make any report from a small one look impossible.
+_WIDEST_AREA_RATIO = 7.0**5
 _FEWEST_CELLS_WITH_A_MIDDLE = 7
 
 
@@ -43,6 +45,7 @@ class Geography:
         diagonal = links.sum(axis=1) + _ISLAND_ANCHOR / np.bincount(islands)[islands]
         precision = BlockMatrix.of(sparse.diags_array(diagonal) - links, blocks)
         areas = np.array([_nominal_area(cell) for cell in hexagons])
+        areas = np.minimum(areas, _WIDEST_AREA_RATIO * areas.min())
         nothing = np.zeros(len(order))
         _, variances = precision.solve(nothing, nothing[:, None])
         return cls(order, areas / areas.sum(), _centrality(hexagons, islands), precision, variances)

@@ -13,7 +13,7 @@ def smooth_slices(geography: Geography, estimates: Estimates, stride: int) -> Fl
     """Cells are row-major, and `stride` is the product of the sizes of the parts after the map."""
     map_size = len(geography.order) + 1
     slices = estimates.counts.reshape(-1, map_size, stride).transpose(0, 2, 1).reshape(-1, map_size)
-    totals = _nearest_with_total(slices.sum(axis=1), estimates.total)
+    totals = nearest_with_total(slices.sum(axis=1), estimates.total)
     maps = [
         smooth(geography, replace(estimates, counts=counts, total=float(total)))
         for counts, total in zip(slices, totals, strict=True)
@@ -21,7 +21,7 @@ def smooth_slices(geography: Geography, estimates: Estimates, stride: int) -> Fl
     return np.array(maps).reshape(-1, stride, map_size).transpose(0, 2, 1).ravel()
 
 
-def _nearest_with_total(counts: Floats, total: float) -> Floats:
+def nearest_with_total(counts: Floats, total: float) -> Floats:
     """The closest non-negative counts with this sum."""
     largest_first = np.sort(counts)[::-1]
     shift = np.max((np.cumsum(largest_first) - total) / np.arange(1, len(counts) + 1))

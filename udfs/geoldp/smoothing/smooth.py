@@ -15,7 +15,7 @@ from geoldp.smoothing.readout import read_out
 from geoldp.smoothing.stacking import stack
 
 # The log score by which a shaped map must beat the even one to get half the weight.
-_EVIDENCE_FOR_SHAPE = 6.5
+_EVIDENCE_FOR_SHAPE = 10.0
 _THREADS = ThreadpoolController()
 
 
@@ -42,7 +42,9 @@ def _smooth_in_order(geography: Geography, estimates: Estimates) -> Floats:
 
     # Any fit finds some shape in pure noise. The map stays even until the reports show that it is not.
     even = fit_even_map(geography, estimates)
-    weight = expit(3 * (posterior.field_log_score - even.log_score - _EVIDENCE_FOR_SHAPE))
+    # Leaving one out counts what two neighbours share twice, and the trend only once, so that is added again.
+    advantage = posterior.field_log_score - even.log_score + even.trend_score
+    weight = expit(2 * (advantage - _EVIDENCE_FOR_SHAPE))
     return np.asarray(total * (weight * _shares(shaped) + (1 - weight) * _shares(even.counts)))
 
 

@@ -26,10 +26,10 @@ _SCHEMA = pa.schema(
     }
 )
 
-_CHANGED_PERIODS = f"""
+_CHANGED_PERIODS = """
     with map_parts as (
         select protocol_id, min(part_position) as map_position, min(part_size) as map_size
-        from {{parts}}
+        from {parts}
         where alphabet_kind = 'h3'
         group by all
         having count(*) = 1
@@ -39,10 +39,10 @@ _CHANGED_PERIODS = f"""
         select
             protocol_id, map_position,
             product(if(part_position > map_position, part_size, 1))::integer as stride
-        from {{parts}}
+        from {parts}
         inner join map_parts using (protocol_id)
         group by protocol_id, map_position, map_size
-        having product(part_size) <= {MAX_SLICES} * map_size
+        having product(part_size) <= {max_slices} * map_size
     ),
 
     hexagons as (
@@ -52,7 +52,7 @@ _CHANGED_PERIODS = f"""
                 protocol_id, stride,
                 [part_1_index, part_2_index, part_3_index, part_4_index][map_position] as map_index,
                 [part_1_value, part_2_value, part_3_value, part_4_value][map_position] as cell
-            from {{cells}}
+            from {cells}
             inner join maps using (protocol_id)
         )
         group by all
@@ -63,15 +63,16 @@ _CHANGED_PERIODS = f"""
             protocol_id, period_start, period_end,
             list(cell order by cell_index) as cells,
             list(estimated_count order by cell_index) as counts,
-            [min(estimated_total), min(variance_constant), min(variance_linear), min(variance_quadratic)] as law,
-            md5(({METHOD_VERSION}, period_end, cells, counts, law)::varchar) as input_digest
-        from {{variances}}
+            [min(estimated_total), min(variance_constant), min(variance_linear), min(variance_quadratic)]
+                as law,
+            md5(({version}, period_end, cells, counts, law)::varchar) as input_digest
+        from {variances}
         semi join maps using (protocol_id)
         group by protocol_id, period_start, period_end
     )
 
     from periods
-    anti join ({{stored}}) using (protocol_id, period_start, input_digest)
+    anti join ({stored}) using (protocol_id, period_start, input_digest)
     inner join hexagons using (protocol_id)
     order by protocol_id, period_start
 """
@@ -86,6 +87,8 @@ def smooth_changed_periods(
 ) -> pa.Table:
     """`stored` names the table that an earlier run wrote, if there is one."""
     query = _CHANGED_PERIODS.format(
+        version=METHOD_VERSION,
+        max_slices=MAX_SLICES,
         variances=f"({variances.sql_query()})",
         parts=f"({parts.sql_query()})",
         cells=f"({cells.sql_query()})",
