@@ -8,7 +8,7 @@ models:
       biased and have no intervals; use ldp__cell_estimates for sums and tests. Only periods whose inputs changed
       are computed again. Built on DuckDB when the var ldp_smoothing is true, and needs the geoldp Python package.
     config:
-      enabled: "{{ (var('ldp_smoothing', false) | string | lower == 'true' and target.type == 'duckdb') | as_bool }}"
+      enabled: "{{ (var('ldp_smoothing', target.name == 'geoldp_demo') | string | lower == 'true' and target.type == 'duckdb') | as_bool }}"
       materialized: incremental
       incremental_strategy: delete+insert
       unique_key: [protocol_id, period_start]

@@ -1,0 +1,39 @@
+name: geoldp
+version: "1.0.0"
+config-version: 2
+require-dbt-version: [">=1.11.0", "<1.12.0"]
+
+# This folder is both the package and its demo. The demo's nodes exist only under the target
+# geoldp_demo, which profiles.yml defines, so they never reach a project that installs the package.
+profile: geoldp_demo
+
+test-paths: ["tests/data"]
+clean-targets: ["target", "logs"]
+
+flags:
+  send_anonymous_usage_stats: false
+
+models:
+  geoldp:
+    +materialized: table
+    staging:
+      +materialized: view
+    marts:
+      +contract:
+        enforced: true
+      +meta:
+        ldp_publish: true
+      ldp__functions:
+        +enabled: "{{ target.type == 'duckdb' }}"
+    demo:
+      +enabled: "{{ target.name == 'geoldp_demo' }}"
+
+unit_tests:
+  geoldp:
+    +enabled: "{{ target.name == 'geoldp_demo' }}"
+
+seeds:
+  geoldp:
+    +enabled: "{{ target.name == 'geoldp_demo' }}"
+    # Seeding into an existing table goes by position, and would swap reordered columns.
+    +full_refresh: true

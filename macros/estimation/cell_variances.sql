@@ -1,0 +1,59 @@
+{#
+    The number of reports that support each cell, for each protocol and period, leaving out cells with none.
+    A mechanism's `decoder(votes, protocols, keys)` gives these rows for its own protocols, or none if it has no protocol.
+#}
+{% macro ldp_support_counts(tallies, protocols) -%}
+    {%- set mechanisms = geoldp.ldp_mechanisms() -%}
+    with votes as (
+        select protocol_id, period_start, payload_index, cast(sum(n_votes) as bigint) as n_votes
+        from {{ tallies }}
+        where payload_index is not null
+        group by all
+    )
+
+    select protocol_id, period_start, payload_index as cell_index, n_votes as support_count
+    from votes
+    inner join {{ protocols }} as protocols using (protocol_id)
+    where mechanism in (
+        {%- for name, mechanism in mechanisms.items() if 'decoder' not in mechanism %}'{{ name }}'{{ ', ' if not loop.last }}{% endfor -%}
+    )
+    {%- for mechanism in mechanisms.values() if 'decoder' in mechanism %}
+    {%- set decoded = mechanism.decoder('votes', protocols, ['period_start']) %}
+    {%- if decoded %}
+
+    union all
+
+    {{ decoded }}
+    {%- endif %}
+    {%- endfor %}
+{%- endmacro %}
+
+
+{# One row for each protocol, period and cell, supported or not: the estimate and the law of its variance. #}
+{% macro ldp_cell_variances(tallies, totals, protocols, cells) -%}
+    with supported as ({{ geoldp.ldp_support_counts(tallies, protocols) }}),
+
+    every_cell as (
+        select totals.*, cells.cell_index, cells.cell, cells.p, cells.q, coalesce(supported.support_count, 0) as support_count
+        from {{ totals }} as totals
+        inner join {{ cells }} as cells on totals.protocol_id = cells.protocol_id
+        left join supported
+            on totals.protocol_id = supported.protocol_id
+            and totals.period_start = supported.period_start
+            and cells.cell_index = supported.cell_index
+    )
+
+    select
+        protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, p, q,
+        estimated_total, max_repeats, has_interval, counted_unit, interval_note,
+        {{ geoldp.ldp_estimate_columns(1) }}
+    from every_cell
+{%- endmacro %}
+
+
+{# The columns of ldp__cell_estimates, from those rows. #}
+{% macro ldp_cell_estimate_columns() -%}
+    protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count,
+    {{ geoldp.ldp_interval_columns() }},
+    estimated_total, counted_unit, interval_note
+{%- endmacro %}

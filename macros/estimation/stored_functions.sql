@@ -1,0 +1,120 @@
+{#
+    The functions stored in the published file, in the order of their creation. They name tables without a
+    database, so that they survive a rename of the file.
+
+    A parameter would capture any column of its name, so each table function hands its public parameters to an
+    inner function whose names clash with nothing.
+#}
+{% macro ldp_stored_functions() %}
+    {%- do return([
+        {
+            'signature': 'ldp_p(mechanism, epsilon, d)',
+            'description': 'The probability that a report supports the cell that its device is in.',
+            'body': geoldp.ldp_p('mechanism', 'epsilon', 'd'),
+        },
+        {
+            'signature': 'ldp_q(mechanism, epsilon, d)',
+            'description': 'The probability that a report supports a given other cell.',
+            'body': geoldp.ldp_q('mechanism', 'epsilon', 'd'),
+        },
+        {
+            'signature': 'ldp_debias(c, n, p, q)',
+            'description': 'The unbiased count of a cell that c of n reports support.',
+            'body': geoldp.ldp_debias('c', 'n', 'p', 'q'),
+        },
+        {
+            'signature': 'ldp_standard_error(estimate, n, p, q)',
+            'description': 'The standard error of that count, without memoization or sampling.',
+            'body': geoldp.ldp_standard_error('estimate', 'n', 'p', 'q'),
+        },
+        {
+            'signature': 'ldp_required_reports(p, q, se)',
+            'description': 'The reports needed for this standard error on the share of a rare cell.',
+            'body': geoldp.ldp_required_reports('p', 'q', 'se'),
+        },
+        {
+            'signature': 'ldp_inner_range(asked_protocol, asked_first, asked_last)',
+            'description': 'Serves ldp_range. Not for direct use.',
+            'body': 'table ' ~ geoldp.ldp_range_query(),
+        },
+        {
+            'signature': 'ldp_inner_sum(asked_protocol, asked_cells, asked_first, asked_last)',
+            'description': 'Serves ldp_sum. Not for direct use.',
+            'body': 'table ' ~ geoldp.ldp_sum_query(),
+        },
+        {
+            'signature': 'ldp_range(protocol_id, first_day, last_day)',
+            'description': 'The estimate of every cell over these days, both included.',
+            'body': 'table select * from ldp_inner_range(protocol_id, cast(first_day as date), cast(last_day as date))',
+        },
+        {
+            'signature': 'ldp_sum(protocol_id, cells, first_day, last_day)',
+            'description': 'The estimate of a sum of cells over these days. The list holds cells or their indices.',
+            'body': 'table select * from ldp_inner_sum(protocol_id, cells, cast(first_day as date), cast(last_day as date))',
+        },
+    ]) -%}
+{% endmacro %}
+
+
+{# The steps of the models, over the asked days as one period. #}
+{% macro ldp_range_steps() -%}
+    with range_protocols as (
+        select * from ldp__protocols
+        where protocol_id = case
+            when asked_protocol not in (select protocol_id from ldp__protocols)
+                then error('there is no protocol "' || asked_protocol || '": see ldp__protocols')
+            when asked_first > asked_last then error('first_day is after last_day')
+            else asked_protocol
+        end
+    ),
+
+    range_tallies as (
+        select protocol_id, report_date, asked_first as period_start, asked_last + 1 as period_end, payload_index, n_reports, n_votes
+        from ldp__daily_tallies
+        inner join range_protocols using (protocol_id)
+        where report_date between asked_first and asked_last
+    ),
+
+    range_totals as ({{ geoldp.ldp_period_totals('range_tallies', 'range_protocols') }}),
+
+    range_cells as ({{ geoldp.ldp_cell_variances('range_tallies', 'range_totals', 'range_protocols', 'ldp__cells') }})
+{%- endmacro %}
+
+
+{% macro ldp_range_query() -%}
+    {{ geoldp.ldp_range_steps() }}
+
+    select {{ geoldp.ldp_cell_estimate_columns() }} from range_cells order by cell_index
+{%- endmacro %}
+
+
+{% macro ldp_sum_query() -%}
+    {{ geoldp.ldp_range_steps() }},
+
+    asked as (
+        select coalesce(cast(item as varchar), 'null') as item, typeof(item) like '%INT%' as is_index
+        from (select unnest(asked_cells) as item)
+    ),
+
+    found as (
+        select distinct
+            protocol_id,
+            case
+                when cell_index is null then error('protocol "' || asked_protocol || '" has no cell "' || item || '": see ldp__cells')
+                else cell_index
+            end as cell_index
+        from asked
+        left join (
+            select protocol_id, cell_index, unnest([cast(cell_index as varchar), cell]) as item, unnest([true, false]) as is_index
+            from ldp__cells
+            where protocol_id = asked_protocol
+        ) using (item, is_index)
+    ),
+
+    range_members as (select *, 1 as group_id, count(*) over () as n_cells from found),
+
+    range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols') }})
+
+    select protocol_id, period_start, period_end, n_cells, n_reports, {{ geoldp.ldp_interval_columns() }}, counted_unit, interval_note
+    from ({{ geoldp.ldp_group_variances('range_members', 'range_couplings', 'range_cells', 'range_totals') }})
+{%- endmacro %}

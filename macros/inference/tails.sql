@@ -1,0 +1,47 @@
+{# P(Z > z) for a standard normal Z, within 0.3% of itself however far out (Borjesson and Sundberg, 1979). #}
+{% macro ldp_normal_tail(z) -%}
+    (case when {{ z }} <= 0 then 0.5 else
+        exp(-pow({{ z }}, 2) / 2) / sqrt(2 * pi()) / (0.661 * {{ z }} + 0.339 * sqrt(pow({{ z }}, 2) + 5.51))
+    end)
+{%- endmacro %}
+
+
+{# The z with that tail, for tails up to 0.5, within 0.003 (Abramowitz and Stegun, 26.2.22). #}
+{% macro ldp_normal_quantile(tail) -%}
+    {%- set t = 'sqrt(-2 * ln(' ~ tail ~ '))' -%}
+    ({{ t }} - (2.30753 + 0.27061 * {{ t }}) / (1 + 0.99229 * {{ t }} + 0.04481 * pow({{ t }}, 2)))
+{%- endmacro %}
+
+
+{# One term of a likelihood-ratio statistic. #}
+{% macro ldp_deviance(observed, expected) -%}
+    2 * ({{ observed }}) * ln(({{ observed }}) / ({{ expected }}))
+{%- endmacro %}
+
+
+{#
+    The rows of a relation, with p_value = P(Binomial(n, rate) >= k), or 1 where k is not above the mean.
+    This is the saddlepoint approximation with a continuity correction. It stays close far into the tail when
+    n * rate is tiny, where the normal one is off by orders of magnitude, and it needs no gamma function.
+#}
+{% macro ldp_binomial_tail(relation, k, n, rate) -%}
+    select
+        *,
+        case when tail_root > 0.01 then {{ geoldp.ldp_normal_tail('(tail_root + ln(tail_wald / tail_root) / tail_root)') }} else 1 end as p_value
+    from (
+        select
+            *,
+            case when tail_k > tail_mean then sqrt(greatest(
+                {{ geoldp.ldp_deviance('tail_k', 'tail_mean') }} + {{ geoldp.ldp_deviance('tail_n - tail_k', 'tail_n - tail_mean') }}, 0
+            )) end as tail_root,
+            case when tail_k > tail_mean then (tail_k - tail_mean) / sqrt(tail_mean * (1 - tail_mean / tail_n)) end as tail_wald
+        from (
+            select
+                *,
+                cast({{ k }} as double) - 0.5 as tail_k,
+                cast({{ n }} as double) as tail_n,
+                cast({{ n }} as double) * ({{ rate }}) as tail_mean
+            from {{ relation }}
+        ) as counts
+    ) as statistics
+{%- endmacro %}

@@ -1,0 +1,75 @@
+{#
+    Projective geometry response. Cells and reports are points: vectors of `dimension` digits modulo `prime`
+    whose first non-zero digit is 1. A report supports the cells whose dot product with it is 0.
+    pair_outside is for a device off the line through the two cells; ldp_pgr_couplings covers the rest.
+#}
+{% macro ldp_pgr(e, d) %}
+    {%- set stored = geoldp.ldp_pgr_rates(e, 'prime', 'dimension') -%}
+    {%- do return({
+        'payload': "'value'", 'index_bound': geoldp.ldp_pgr_points('prime', 'dimension'), 'bits_length': 'null',
+        'is_complete': 'prime in ({primes}) and {points} between {d} and 1000000'.format(
+            primes=geoldp.ldp_pgr_primes(), points=geoldp.ldp_pgr_points('prime', 'dimension'), d=d
+        ),
+        'p': stored.p, 'q': stored.q, 'pair_inside': stored.pair_inside, 'pair_outside': stored.pair_outside,
+        'best_p': geoldp.ldp_pgr_best('p', e, d), 'best_q': geoldp.ldp_pgr_best('q', e, d),
+        'decoder': geoldp.ldp_pgr_decoder, 'couplings': geoldp.ldp_pgr_couplings,
+    }) -%}
+{% endmacro %}
+
+
+{# The number of points in a space of this dimension, as a double that is a whole number. #}
+{% macro ldp_pgr_points(prime, dimension) -%}
+    round((pow({{ prime }}, greatest({{ dimension }}, 0)) - 1) / ({{ prime }} - 1))
+{%- endmacro %}
+
+
+{% macro ldp_pgr_rates(e, prime, dimension) %}
+    {#- The points orthogonal to none, one, two and three independent cells. -#}
+    {%- set n = {
+        'e': e,
+        'k': geoldp.ldp_pgr_points(prime, dimension),
+        'a': geoldp.ldp_pgr_points(prime, dimension ~ ' - 1'),
+        'b': geoldp.ldp_pgr_points(prime, dimension ~ ' - 2'),
+        'c': geoldp.ldp_pgr_points(prime, dimension ~ ' - 3'),
+    } -%}
+    {%- set z = '(({e} - 1) * {a} + {k})'.format(**n) -%}
+    {%- do return({
+        'p': '({e} * {a} / {z})'.format(z=z, **n),
+        'q': '((({e} - 1) * {b} + {a}) / {z})'.format(z=z, **n),
+        'pair_inside': '({e} * {b} / {z})'.format(z=z, **n),
+        'pair_outside': '((({e} - 1) * {c} + {b}) / {z})'.format(z=z, **n),
+    }) -%}
+{% endmacro %}
+
+
+{# p or q at the prime with the least total variance, among the spaces small enough to decode. #}
+{% macro ldp_pgr_best(rate, e, d) -%}
+    {%- set rates = geoldp.ldp_pgr_rates(e, 'ldp_prime', 'ldp_dimension') -%}
+    (
+        select min_by(ldp_rate, ldp_variance)
+        from (
+            select
+                {{ rates[rate] }} as ldp_rate,
+                {{ geoldp.ldp_total_variance(rates.p, rates.q, d) }} as ldp_variance
+            from (select {{ geoldp.ldp_each(geoldp.ldp_integers(2, 997)) }} as ldp_prime) as ldp_primes
+            cross join (select {{ geoldp.ldp_each(geoldp.ldp_integers(2, 20)) }} as ldp_dimension) as ldp_dimensions
+            where
+                ldp_prime in ({{ geoldp.ldp_pgr_primes() }})
+                and {{ geoldp.ldp_pgr_points('ldp_prime', 'ldp_dimension') }} between {{ d }} and 1000000
+                and {{ geoldp.ldp_pgr_points('ldp_prime', 'ldp_dimension - 1') }} < {{ d }}
+                and {{ d }} * pow(ldp_prime, least(ldp_dimension - 2, 2)) <= 100000000
+                and {{ e }} <= exp(7)
+        ) as ldp_spaces
+    )
+{%- endmacro %}
+
+
+{% macro ldp_pgr_primes() %}
+    {%- set primes = [] -%}
+    {%- set composites = {} -%}
+    {%- for number in range(2, 1000) if number not in composites -%}
+        {%- do primes.append(number) -%}
+        {%- do composites.update({}.fromkeys(range(number * number, 1000, number))) -%}
+    {%- endfor -%}
+    {%- do return(primes | join(', ')) -%}
+{% endmacro %}

@@ -1,0 +1,598 @@
+version: 2
+
+# A column is described where it first appears, and later models refer to that.
+models:
+  - name: ldp__protocols
+    description: >
+      One row for each protocol, with the probabilities that decode its reports. For a single-bit question, p
+      and q are those of yes.
+    columns:
+      - &protocol_id
+        name: protocol_id
+        data_type: string
+        description: The protocol.
+      - name: alphabet_id
+        data_type: string
+        description: The alphabet. A product's ids are joined by `*`.
+      - name: fingerprint
+        data_type: string
+        description: The hash of the mechanism, the privacy parameters and the ordered cells.
+      - name: mechanism
+        data_type: string
+        description: grr, oue, subset, pgr or two_coin.
+      - &epsilon
+        name: epsilon
+        data_type: double
+        description: The privacy cost of one report.
+      - name: subset_size
+        data_type: bigint
+        description: How many cells a subset report holds.
+      - name: prime
+        data_type: bigint
+        description: The modulus of pgr.
+      - name: dimension
+        data_type: bigint
+        description: The digits in a point of pgr.
+      - name: truth_probability
+        data_type: double
+        description: "The first coin of two_coin: how often a bit is told truthfully."
+      - name: yes_probability
+        data_type: double
+        description: "The second coin of two_coin: how often a random bit is set."
+      - name: yes_index
+        data_type: bigint
+        description: The cell that means yes, for a single-bit question.
+      - name: max_ticks
+        data_type: bigint
+        description: The most cells in one answer, for a tick-several question.
+      - name: sample_rate
+        data_type: double
+        description: The probability that a device takes part. Null without sampling.
+      - &memo_epsilon
+        name: memo_epsilon
+        data_type: double
+        description: The privacy cost of one stored answer. Null without memoization.
+      - &budget
+        name: budget
+        data_type: double
+        description: The most that a device spends in any window of budget_days.
+      - name: budget_days
+        data_type: bigint
+        description: The length of the budget's window.
+      - name: max_reports
+        data_type: bigint
+        description: The most reports from a device in one report_period.
+      - name: report_period
+        data_type: string
+        description: "The report cap's calendar period: day, week or month."
+      - &series
+        name: series
+        data_type: string
+        description: The name shared by protocols whose estimates may be added.
+      - name: floor
+        data_type: double
+        description: The least estimate that is released.
+      - name: target_se
+        data_type: double
+        description: The standard error wanted on a rare cell's share.
+      - name: false_discovery_rate
+        data_type: double
+        description: The share of released cells, or of flagged changes, that may be false.
+      - name: population
+        data_type: bigint
+        description: The devices asked each day.
+      - name: alphabet_size
+        data_type: bigint
+        description: The number of cells, with `other`.
+      - name: n_parts
+        data_type: bigint
+        description: The number of alphabets in the product; 1 for most protocols.
+      - name: contribution
+        data_type: string
+        description: "What devices report: check-ins or answers."
+      - name: payload
+        data_type: string
+        description: "The report column that the mechanism fills: value or bits."
+      - name: index_bound
+        data_type: bigint
+        description: A payload's integers are less than this.
+      - &p
+        name: p
+        data_type: double
+        description: The probability that a report supports the cell that its device is in.
+      - name: memo_p
+        data_type: double
+        description: p of the stored answer.
+      - &q
+        name: q
+        data_type: double
+        description: The probability that a report supports the cell when its device is elsewhere.
+      - name: memo_q
+        data_type: double
+        description: q of the stored answer.
+      - name: pair_inside
+        data_type: double
+        description: The probability of supporting two given cells, from one of them.
+      - name: memo_pair_inside
+        data_type: double
+        description: pair_inside of the stored answer.
+      - name: pair_outside
+        data_type: double
+        description: The probability of supporting two given cells, from neither.
+      - name: memo_pair_outside
+        data_type: double
+        description: pair_outside of the stored answer.
+      - name: bits_length
+        data_type: bigint
+        description: How many elements `bits` must have. Null for any number.
+
+  - name: ldp__protocol_parts
+    description: One row for each alphabet of each protocol.
+    columns:
+      - *protocol_id
+      - name: part_position
+        data_type: int
+        description: The part's place in the product, from 1.
+      - &part_name
+        name: part_name
+        data_type: string
+        description: "The part: its alphabet's id, with `_2` for a second use."
+      - name: alphabet_id
+        data_type: string
+        description: The part's alphabet.
+      - name: alphabet_kind
+        data_type: string
+        description: h3, labels or buckets.
+      - name: part_size
+        data_type: bigint
+        description: The cells in that alphabet.
+      - name: alphabet_digest
+        data_type: string
+        description: The SHA-256 of its ordered cells.
+
+  - name: ldp__cells
+    description: One row for each protocol and cell.
+    columns:
+      - *protocol_id
+      - &cell_index
+        name: cell_index
+        data_type: bigint
+        description: The cell's place in the alphabet, from 0.
+      - &cell
+        name: cell
+        data_type: string
+        description: An H3 id, a label, a bucket or `other`. A product's parts are joined by ` | `.
+      - name: is_other
+        data_type: boolean
+        description: Whether the cell, or a part of it, is everything outside a map.
+      - &part_1_name
+        name: part_1_name
+        data_type: string
+        description: The name of the first part.
+      - name: part_1_index
+        data_type: bigint
+        description: The index of that value in the first alphabet.
+      - &part_1_value
+        name: part_1_value
+        data_type: string
+        description: The value of the first part.
+      - &part_2_name
+        name: part_2_name
+        data_type: string
+        description: The name of the second part.
+      - name: part_2_index
+        data_type: bigint
+        description: The index of that value in the second alphabet.
+      - &part_2_value
+        name: part_2_value
+        data_type: string
+        description: The value of the second part.
+      - &part_3_name
+        name: part_3_name
+        data_type: string
+        description: The name of the third part.
+      - name: part_3_index
+        data_type: bigint
+        description: The index of that value in the third alphabet.
+      - &part_3_value
+        name: part_3_value
+        data_type: string
+        description: The value of the third part.
+      - &part_4_name
+        name: part_4_name
+        data_type: string
+        description: The name of the fourth part.
+      - name: part_4_index
+        data_type: bigint
+        description: The index of that value in the fourth alphabet.
+      - &part_4_value
+        name: part_4_value
+        data_type: string
+        description: The value of the fourth part.
+      - *p
+      - *q
+
+  - name: ldp__daily_tallies
+    description: The counted reports by protocol, day and payload index. Every estimate follows from these.
+    columns:
+      - *protocol_id
+      - &report_date
+        name: report_date
+        data_type: date
+        description: The UTC day of the reports.
+      - &period_start
+        name: period_start
+        data_type: date
+        description: The first day of the period.
+      - &period_end
+        name: period_end
+        data_type: date
+        description: The day after the last day of the period.
+      - name: payload_index
+        data_type: bigint
+        description: The value, or one element of `bits`. Null on the row that counts `bits` reports.
+      - &n_reports
+        name: n_reports
+        data_type: bigint
+        description: The reports counted, without the rejected ones.
+      - name: n_votes
+        data_type: bigint
+        description: The reports whose payload holds this index.
+      - name: n_without_fingerprint
+        data_type: bigint
+        description: The counted reports that carry no fingerprint.
+
+  - name: ldp__rejections
+    description: >
+      The reports that were left out, by protocol id, day and reason. With the counted ones they make up all
+      that were loaded.
+    columns:
+      - name: protocol_id
+        data_type: string
+        description: The protocol that the reports name, known or not.
+      - name: report_date
+        data_type: date
+        description: The UTC day of the reports; null if they have none.
+      - name: reason
+        data_type: string
+        description: no_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range, resent_id or conflicting_id.
+      - name: n_reports
+        data_type: bigint
+        description: The reports rejected.
+
+  - name: ldp__cell_estimates
+    description: >
+      The unbiased estimate and its 95% interval, for every cell of every protocol and period that has
+      reports.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *cell_index
+      - *cell
+      - *n_reports
+      - name: support_count
+        data_type: bigint
+        description: The reports that support the cell.
+      - &estimated_count
+        name: estimated_count
+        data_type: double
+        description: The unbiased estimate. It is never clipped, so it can be negative.
+      - &estimated_share
+        name: estimated_share
+        data_type: double
+        description: The estimate as a share of the estimated total.
+      - &standard_error
+        name: standard_error
+        data_type: double
+        description: The standard error of the estimate, in counts.
+      - &ci_low
+        name: ci_low
+        data_type: double
+        description: The lower end of the 95% interval, in counts. Null if it cannot be trusted.
+      - &ci_high
+        name: ci_high
+        data_type: double
+        description: The upper end of the 95% interval, in counts. Null if it cannot be trusted.
+      - name: estimated_total
+        data_type: double
+        description: "What the counts are out of: the reports, scaled up where there is sampling."
+      - &counted_unit
+        name: counted_unit
+        data_type: string
+        description: What one count is, such as check-ins, answers, devices or device-weeks.
+      - &interval_note
+        name: interval_note
+        data_type: string
+        description: Why the interval is null or conservative. Null when it is neither.
+
+  - name: ldp__released_cells
+    description: >
+      Which cells can be told from empty ones. A suppressed cell is unknown, not zero. Suppression serves
+      accuracy, not privacy.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *cell_index
+      - *cell
+      - name: is_released
+        data_type: boolean
+        description: Whether the cell passes false-discovery control and the floor.
+      - name: released_count
+        data_type: double
+        description: The estimate; null when suppressed.
+      - name: consistent_count
+        data_type: double
+        description: The nearest map that is not negative and sums to the total. Ticks are only limited to the total.
+      - name: suppression_reason
+        data_type: string
+        description: not_significant, below_floor or no_interval; null when released.
+      - name: p_value
+        data_type: double
+        description: The chance of this much support if the cell were empty.
+      - *counted_unit
+
+  - name: ldp__region_estimates
+    description: >
+      Sums of cells, for named regions and H3 parents. A region counts only its cells that are in the
+      alphabet.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: region_set
+        data_type: string
+        description: The set of regions; `h3_res_7` and the like for H3 parents.
+      - name: region
+        data_type: string
+        description: The region's name, or the parent's H3 id.
+      - name: n_cells
+        data_type: bigint
+        description: How many of the alphabet's cells are summed.
+      - *n_reports
+      - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *counted_unit
+      - *interval_note
+
+  - name: ldp__combined_estimates
+    description: >
+      One estimate for each cell over all protocols of a series, among the reports that could see that cell.
+    columns:
+      - *series
+      - *period_start
+      - *period_end
+      - *cell
+      - name: alphabet_id
+        data_type: string
+        description: Set only for `other`, which has a row for each distinct alphabet.
+      - name: n_protocols
+        data_type: bigint
+        description: The protocols whose alphabet holds the cell.
+      - name: n_reports
+        data_type: bigint
+        description: "Their reports: those that could see the cell."
+      - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *counted_unit
+      - *interval_note
+
+  - name: ldp__cell_changes
+    description: >
+      The change in each cell's share of the population since the period just before, if that had reports.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: previous_period_start
+        data_type: date
+        description: The first day of the period before.
+      - *cell_index
+      - *cell
+      - name: previous_share
+        data_type: double
+        description: The estimated share then.
+      - *estimated_share
+      - name: share_change
+        data_type: double
+        description: The share now, less the share then.
+      - name: standard_error
+        data_type: double
+        description: The standard error of the change, in shares.
+      - name: p_value
+        data_type: double
+        description: The chance of so large a change if the share were the same.
+      - name: is_significant
+        data_type: boolean
+        description: Whether the change passes false-discovery control.
+      - name: detectable_change
+        data_type: double
+        description: The smallest change in share that could have been flagged.
+
+  - name: ldp__joint_estimates
+    description: The cell estimates of protocols over several alphabets, with each part in its own column.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *cell_index
+      - *part_1_name
+      - *part_1_value
+      - *part_2_name
+      - *part_2_value
+      - *part_3_name
+      - *part_3_value
+      - *part_4_name
+      - *part_4_value
+      - *n_reports
+      - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *counted_unit
+      - *interval_note
+
+  - name: ldp__margins
+    description: For protocols over several alphabets, each value of each part, summed over the other parts.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *part_name
+      - name: part_index
+        data_type: bigint
+        description: The value's index in the part's alphabet.
+      - name: cell
+        data_type: string
+        description: The value.
+      - *n_reports
+      - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - name: is_released
+        data_type: boolean
+        description: Whether the value passes false-discovery control within its part, and the floor.
+      - *counted_unit
+      - *interval_note
+
+  - name: ldp__conditional_shares
+    description: >
+      For protocols over several alphabets: of the answers with a given value in one part, the share with each
+      value of another.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: given_part
+        data_type: string
+        description: The part that is held fixed.
+      - name: given_cell
+        data_type: string
+        description: Its value.
+      - *part_name
+      - name: cell
+        data_type: string
+        description: The value whose share is estimated.
+      - *n_reports
+      - name: estimated_share
+        data_type: double
+        description: The ratio of the two estimates, not clipped. Null if the given value is too rare.
+      - name: standard_error
+        data_type: double
+        description: Its standard error, in shares.
+      - name: ci_low
+        data_type: double
+        description: The lower end of its 95% interval, in shares.
+      - name: ci_high
+        data_type: double
+        description: The upper end of that interval.
+      - *interval_note
+
+  - name: ldp__health
+    description: >
+      Checks of each protocol and period, each saying what to do. Undated reports have a null period.
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: check_name
+        data_type: string
+        description: sample_size, signal, other_share, epsilon_drift, participation, rejections or fingerprints.
+      - name: status
+        data_type: string
+        description: ok, warn or fail.
+      - name: detail
+        data_type: string
+        description: What was found, and what to do about it.
+
+  - name: ldp__privacy
+    description: What each protocol promises a device, in numbers and in words.
+    columns:
+      - *protocol_id
+      - name: protected_unit
+        data_type: string
+        description: What one report hides.
+      - *epsilon
+      - *memo_epsilon
+      - name: worst_week
+        data_type: double
+        description: The most epsilon in any 7 days. Null means unbounded.
+      - name: worst_week_given_returns
+        data_type: double
+        description: "Under memoization: the most for cells first reported in any 7 days, for a given pattern of returns."
+      - name: worst_month
+        data_type: double
+        description: The most epsilon in any 31 days. Null means unbounded.
+      - name: worst_month_given_returns
+        data_type: double
+        description: "Under memoization: the most for cells first reported in any 31 days, for a given pattern of returns."
+      - name: worst_year
+        data_type: double
+        description: The most epsilon in any 366 days. Null means unbounded.
+      - name: worst_year_given_returns
+        data_type: double
+        description: "Under memoization: the most for cells first reported in any 366 days, for a given pattern of returns."
+      - name: amplified_epsilon
+        data_type: double
+        description: The typical epsilon after sampling, if the server cannot see who took part. Not a bound.
+      - name: server_stores
+        data_type: string
+        description: What the warehouse keeps of a report.
+      - name: statement
+        data_type: string
+        description: All of this in plain words.
+
+  - name: ldp__device_spend
+    description: >
+      An audit of the reports that carry a device id, by device, protocol and day. It is never published.
+    config:
+      meta:
+        ldp_publish: false
+    columns:
+      - name: device_id
+        data_type: string
+        description: The device, where the app chose to send one.
+      - *protocol_id
+      - *report_date
+      - name: n_reports
+        data_type: bigint
+        description: The reports sent, counting a resent one once.
+      - name: spend
+        data_type: double
+        description: The least that these reports can have cost.
+      - name: spend_in_window
+        data_type: double
+        description: The device's spend on all protocols in the budget window that ends on this day.
+      - *budget
+      - name: is_over_budget
+        data_type: boolean
+        description: Whether that is more than the budget.
+      - name: is_over_cap
+        data_type: boolean
+        description: Whether the device sent more reports than the cap allows.
+
+  - name: ldp__functions
+    description: The SQL functions stored in the published file. DuckDB only.
+    columns:
+      - name: creation_order
+        data_type: int
+        description: Later functions may call earlier ones.
+      - name: signature
+        data_type: string
+        description: The name and parameters.
+      - name: description
+        data_type: string
+        description: What it gives.
+      - name: definition
+        data_type: string
+        description: The statement that creates it.

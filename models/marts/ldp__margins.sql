@@ -1,0 +1,41 @@
+-- One row for each protocol over several alphabets, period, part and value of that part.
+with margins as (
+    select
+        *,
+        greatest(count_step, variance_linear) as step
+    from {{ ref('int_ldp__group_variances') }}
+    inner join (select protocol_id, floor, false_discovery_rate from {{ ref('ldp__protocols') }}) as settings
+        using (protocol_id)
+    where group_kind = 'margin'
+),
+
+-- An empty margin is tested as a Poisson count of the same variance, which is at least as skewed.
+counts as (
+    select
+        *,
+        greatest(variance_constant / (step * step), 1e-9) as empty_mean,
+        1000 * (1 + (variance_constant / step + abs(estimated_count)) / step) as many
+    from margins
+),
+
+tested as (
+    {{ geoldp.ldp_binomial_tail('counts', 'empty_mean + estimated_count / step', 'many', 'empty_mean / many') }}
+),
+
+controlled as (
+    {{ geoldp.ldp_control_false_discoveries('tested', 'protocol_id, period_start, group_set') }}
+)
+
+select
+    protocol_id,
+    period_start,
+    period_end,
+    group_set as part_name,
+    group_index as part_index,
+    group_name as cell,
+    n_reports,
+    {{ geoldp.ldp_interval_columns() }},
+    has_interval and is_significant and estimated_count >= floor as is_released,
+    counted_unit,
+    interval_note
+from controlled

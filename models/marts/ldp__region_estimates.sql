@@ -1,0 +1,14 @@
+-- One row for each protocol, period and region, named or an H3 parent.
+select
+    protocol_id,
+    period_start,
+    period_end,
+    group_set as region_set,
+    group_name as region,
+    n_cells,
+    n_reports,
+    {{ geoldp.ldp_interval_columns() }},
+    counted_unit,
+    interval_note
+from {{ ref('int_ldp__group_variances') }}
+where group_kind = 'region'

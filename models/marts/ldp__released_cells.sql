@@ -1,0 +1,53 @@
+-- One row for each protocol, period and cell: whether it can be told from an empty one, and a count that sums right.
+with cells as (
+    select *
+    from {{ ref('int_ldp__cell_variances') }}
+    inner join (
+        select protocol_id, floor, false_discovery_rate, max_ticks from {{ ref('ldp__protocols') }}
+    ) as settings using (protocol_id)
+),
+
+-- At worst, memoized reports come in blocks of max_repeats that agree, and a block counts as one report.
+tested as (
+    {{ geoldp.ldp_binomial_tail('cells', 'support_count / max_repeats', 'n_reports / max_repeats', 'q') }}
+),
+
+controlled as (
+    {{ geoldp.ldp_control_false_discoveries('tested', 'protocol_id, period_start') }}
+),
+
+-- What must come off each of the largest cells for them alone to sum to the total. The most of these is the
+-- one shift after which the positive cells do.
+shifted as (
+    select
+        *,
+        (sum(estimated_count) over largest_first - estimated_total) / count(*) over largest_first as shift,
+        case
+            when not has_interval then 'no_interval'
+            when not is_significant then 'not_significant'
+            when estimated_count < floor then 'below_floor'
+        end as suppression_reason
+    from controlled
+    window largest_first as (
+        partition by protocol_id, period_start
+        order by estimated_count desc, cell_index
+        rows between unbounded preceding and current row
+    )
+)
+
+select
+    protocol_id,
+    period_start,
+    period_end,
+    cell_index,
+    cell,
+    suppression_reason is null as is_released,
+    case when suppression_reason is null then estimated_count end as released_count,
+    case
+        when max_ticks is not null then {{ geoldp.ldp_limit('estimated_count', 'estimated_total') }}
+        else greatest(estimated_count - max(shift) over (partition by protocol_id, period_start), 0)
+    end as consistent_count,
+    suppression_reason,
+    p_value,
+    counted_unit
+from shifted

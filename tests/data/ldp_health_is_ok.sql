@@ -1,0 +1,5 @@
+{{ config(severity='warn') }}
+
+select *
+from {{ ref('ldp__health') }}
+where status != 'ok'
