@@ -30,6 +30,17 @@ def check_h3_id(text: object) -> str:
     return str(text).lower()
 
 
+def check_points(lats: Any, lons: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    latitudes, longitudes = as_numbers("Latitude", lats), as_numbers("Longitude", lons)
+    if len(latitudes) != len(longitudes):
+        raise InvalidInput(f"There are {len(latitudes):,} latitudes but {len(longitudes):,} longitudes.")
+    # h3 would wrap these around without complaint.
+    rule = "Latitude comes before longitude and must lie between -90 and 90"
+    require_all(np.abs(latitudes) <= 90, latitudes, rule)
+    require_all(np.abs(longitudes) <= 180, longitudes, "Longitude must lie between -180 and 180")
+    return latitudes, longitudes
+
+
 class HexagonIndex:
     """Looks places up in H3 cells of any resolutions. A place outside them gets the index after the last."""
 
@@ -49,13 +60,7 @@ class HexagonIndex:
         return None
 
     def locate_points(self, lats: Any, lons: Any) -> NDArray[np.int64]:
-        latitudes, longitudes = as_numbers("Latitude", lats), as_numbers("Longitude", lons)
-        if len(latitudes) != len(longitudes):
-            raise InvalidInput(f"There are {len(latitudes):,} latitudes but {len(longitudes):,} longitudes.")
-        # h3 would wrap these around without complaint.
-        rule = "Latitude comes before longitude and must lie between -90 and 90"
-        require_all(np.abs(latitudes) <= 90, latitudes, rule)
-        require_all(np.abs(longitudes) <= 180, longitudes, "Longitude must lie between -180 and 180")
+        latitudes, longitudes = check_points(lats, lons)
         # Children do not tile their parent exactly, so only the finest resolution is indexed directly.
         finest = map(h3.latlng_to_cell, latitudes.data, longitudes.data, repeat(self.resolutions[-1]))
         return self._locate(np.fromiter(finest, np.int64, len(latitudes)))

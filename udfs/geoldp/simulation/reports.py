@@ -61,9 +61,7 @@ class Simulation:
             columns = {
                 "protocol_id": pa.repeat(protocol.id, len(batch)),
                 "report_date": _dates(self.times[batch] // MICROSECONDS_A_DAY),
-                protocol.mechanism.payload: _index_lists(payload)
-                if has_bits
-                else pa.array(payload, pa.int64()),
+                protocol.mechanism.payload: payload_array(payload),
                 "report_id": _uuids(source, len(batch)),
                 "fingerprint": pa.repeat(protocol.fingerprint, len(batch)),
             }
@@ -142,9 +140,12 @@ def _dates(days: Integers) -> pa.Array:
     return pa.array(days.astype(np.int32), pa.date32())
 
 
-def _index_lists(bits: NDArray[np.bool_]) -> pa.Array:
-    n, size = bits.shape
-    positions = np.flatnonzero(bits).astype(np.int32)
+def payload_array(reports: NDArray[Any]) -> pa.Array:
+    """What a mechanism drew, as the report column `value` or `bits`."""
+    if reports.ndim == 1:
+        return pa.array(reports, pa.int64())
+    n, size = reports.shape
+    positions = np.flatnonzero(reports).astype(np.int32)
     offsets = np.searchsorted(positions, np.arange(n + 1) * size).astype(np.int32)
     return pa.ListArray.from_arrays(offsets, positions % size)
 

@@ -1,0 +1,30 @@
+"""`geoldp build`."""
+
+import click
+
+from geoldp.warehouse.project import Project
+
+
+@click.command("build")
+@click.option(
+    "--period",
+    type=click.Choice(["day", "week", "month", "all"]),
+    help="The period of each estimate. It is kept for later builds; at first it is a week from Monday.",
+)
+@click.option(
+    "--full-refresh", is_flag=True, help="Count every report again, not only the days that changed."
+)
+def command(period: str | None, full_refresh: bool) -> None:
+    """Build the estimates with dbt, test them, and replace published.duckdb."""
+    from geoldp.warehouse.build import build
+    from geoldp.warehouse.summary import summarize
+
+    project = Project.current()
+    results = build(project, period, full_refresh)
+    for line in summarize(project.published):
+        click.echo(line)
+    for result in results:
+        if result.status == "warn" and result.node.name != "ldp_health_is_ok":  # told in full above
+            click.echo(
+                f"WARN {result.node.name} (rows: {result.failures}): {result.node.description.strip()}"
+            )

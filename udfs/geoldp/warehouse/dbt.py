@@ -1,0 +1,63 @@
+"""Runs dbt in this process, quietly, and turns a failed run into one message."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import chdir
+from typing import Any
+
+from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+from dbt.artifacts.schemas.results import RunResult
+from dbt.cli.main import dbtRunner
+
+from geoldp.device.errors import GeoldpError
+from geoldp.warehouse.project import Project
+
+_MOST_FAILURES_TOLD = 3
+# What dbt and DuckDB put before a message, and the excerpt of SQL that they put after it.
+_WRAPPING = re.compile(
+    r"(Runtime|Compilation|Database) Error( in .*)?\n|Invalid Input Error: |\n\s*(LINE \d|> in macro)[\s\S]*"
+)
+
+
+class BuildFailed(GeoldpError):
+    """dbt failed. The published file is still the last good build."""
+
+
+def run_dbt(
+    project: Project, arguments: Sequence[str], on_node: Callable[[int], None] = lambda total: None
+) -> list[RunResult]:
+    """The results of a run in which nothing failed. `on_node` hears of each node that ends."""
+
+    def listen(event: Any) -> None:
+        if event.info.name in ("LogModelResult", "LogSeedResult"):
+            on_node(event.data.total)
+        elif event.info.name == "LogTestResult":
+            on_node(event.data.num_models)
+
+    # The profile's path to the warehouse is relative, so that a project can be moved.
+    with chdir(project.root):
+        try:
+            outcome = dbtRunner(callbacks=[listen]).invoke(
+                [*arguments, "--project-dir", ".", "--profiles-dir", ".", "--log-level", "none"]
+            )
+        finally:
+            DuckDBConnectionManager.close_all_connections()
+    if outcome.exception:
+        raise BuildFailed(f"dbt could not run: {_unwrapped(str(outcome.exception))}")
+    results: list[RunResult] = list(getattr(outcome.result, "results", []))
+    if not outcome.success:
+        failures = [_explain(result) for result in results if result.status in ("error", "fail")]
+        raise BuildFailed("\n".join([*failures[:_MOST_FAILURES_TOLD], "The full log is logs/dbt.log."]))
+    return results
+
+
+def _explain(result: RunResult) -> str:
+    if result.status == "fail":
+        return (
+            f"The test {result.node.name} failed (rows: {result.failures}). {result.node.description}".strip()
+        )
+    return f"{result.node.name} failed: {_unwrapped(result.message or '')}"
+
+
+def _unwrapped(message: str) -> str:
+    return re.sub(r"\n\s+", "\n", _WRAPPING.sub("", message).strip())
