@@ -74,11 +74,14 @@ def as_index_list(column: str, kind: str) -> str:
     """A list of whole numbers, in its own order and with its repeats; null if any element is not one."""
     if kind.endswith("]"):
         element = kind[: kind.rindex("[")]
-        if element in _SIGNED[:3]:
-            indices = f"cast({column} as integer[])"
-        else:
-            indices = f"list_transform({column}, lambda item: {as_integer('item', element, 'integer')})"
-        return f"case when len({column}) <= {MAX_CELLS} then {_without_gaps(indices)} end"
+        exact = f"try_cast({column} as integer[])"
+        checked = f"list_transform({column}, lambda item: {as_integer('item', element, 'integer')})"
+        fast = f"when list_count({exact}) = len({column}) then {exact}" if element in _INTEGERS else ""
+        return f"""case
+            when len({column}) > {MAX_CELLS} then null
+            {fast}
+            when list_count({checked}) = len({column}) then {checked}
+        end"""
     text = as_text(column, kind)
     items = f"""list_transform(string_split({text}[2:-2], ','), lambda item: trim(item, '"{_SPACES}'))"""
     return rf"""case
@@ -88,10 +91,6 @@ def as_index_list(column: str, kind: str) -> str:
         when regexp_full_match({text}, '\[\s*\]') then cast([] as integer[])
         when regexp_full_match({text}, '(?s)\[.*\]') then {as_index_list(items, "VARCHAR[]")}
     end"""
-
-
-def _without_gaps(indices: str) -> str:
-    return f"case when list_count({indices}) = len({indices}) then {indices} end"
 
 
 def as_uuid(column: str, kind: str) -> str:

@@ -170,12 +170,14 @@ def _json(connection: Connection, path: Path, arguments: str, file_format: Forma
     spellings: dict[str, list[str]] = {}
     for (key,) in sorted(keys):
         spellings.setdefault(name_key(key), []).append(key)
-    columns = []
-    for names in spellings.values():
+    columns, fields = [], ["ordinality"]
+    for place, names in enumerate(spellings.values()):
         pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
         values = ", ".join(f"json_extract_string(json, {literal(pointer)})" for pointer in pointers)
-        columns.append(Column(names[0], "VARCHAR", trimmed(f"coalesce({values})")))
-    return Source(path, file_format, tuple(columns), f"{reader} with ordinality", "ordinality")
+        fields.append(f"coalesce({values}) as field_{place}")
+        columns.append(Column(names[0], "VARCHAR", trimmed(f"field_{place}")))
+    scan = f"(select {', '.join(fields)} from {reader} with ordinality)"
+    return Source(path, file_format, tuple(columns), scan, "ordinality")
 
 
 def _unreadable(path: Path, file_format: Format, error: duckdb.Error) -> InvalidInput:

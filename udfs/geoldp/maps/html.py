@@ -76,7 +76,15 @@ def _pack_period(table: Estimates, place: int) -> str:
     is_released = np.array([state.is_released for state in table.states])[table.state[place]]
     count = np.where(is_released, table.count[place].round(), np.nan)
     low, high = table.low[place].round(), table.high[place].round()
-    return _pack([count, low, high - low, (table.smoothed[place] * 10).round(), table.state[place]])
+    return _pack(
+        [
+            count,
+            low - np.nan_to_num(count),
+            high - low,
+            (table.smoothed[place] * 10).round(),
+            table.state[place],
+        ]
+    )
 
 
 def _pack_drawing(drawing: Drawing) -> dict[str, Any]:

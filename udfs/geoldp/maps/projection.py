@@ -55,7 +55,11 @@ def draw(cells: Sequence[str], boundary: Shape | None) -> Drawing:
             polygons = polygons[~shapely.intersects_xy(polygons, centre[0] % 360 - 180, -centre[1])]
         outline = _near(shapely.transform(shapely.segmentize(polygons, 1), project), np.vstack(rings))
     areas = np.array([h3.cell_area(cell, unit="km^2") for cell in cells])
-    return Drawing(rings, owners, outline, areas, len(set(map(h3.get_resolution, cells))) > 1, is_local)
+    # Small cells overlap the rims of their larger neighbours, and must be drawn last.
+    resolutions = [h3.get_resolution(cell) for cell in cells]
+    order = sorted(range(len(rings)), key=lambda ring: resolutions[owners[ring]])
+    rings, owners = [rings[ring] for ring in order], [owners[ring] for ring in order]
+    return Drawing(rings, owners, outline, areas, len(set(resolutions)) > 1, is_local)
 
 
 def _unit_vectors(lon_lat: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""A progress bar on standard error for loads that take more than a few seconds."""
+"""Progress on standard error for loads that take more than a few seconds."""
 
 import sys
 import threading
@@ -12,7 +12,7 @@ from geoldp.files.engine import Connection
 
 QUIET_SECONDS = 3.0
 TICK_SECONDS = 0.25
-LOG_SECONDS = 15.0
+LOG_SECONDS = 10.0
 
 
 class Progress:
@@ -50,19 +50,23 @@ class Progress:
         self._statement = place, n_statements
 
     def _watch(self) -> None:
-        with tqdm(
-            desc="Loading",
-            total=sum(self._sizes.values()),
-            unit="B",
-            unit_scale=True,
-            leave=False,
-            delay=QUIET_SECONDS,
-            miniters=0,
-            mininterval=TICK_SECONDS if sys.stderr.isatty() else LOG_SECONDS,
-        ) as bar:
-            while not self._stop.wait(TICK_SECONDS):
-                done = self._finished_bytes
-                if statement := self._statement:
-                    share = max(self._connection.query_progress(), 0) / 100
-                    done += int(self._file_bytes * (statement[0] + share) / statement[1])
-                bar.update(max(done - bar.n, 0))
+        if self._stop.wait(QUIET_SECONDS):
+            return
+        if not sys.stderr.isatty():
+            # A scheduler's log gets whole lines, and few of them.
+            for percent in self._percents(LOG_SECONDS):
+                print(f"Loading: {percent}%", file=sys.stderr, flush=True)
+            return
+        with tqdm(total=100, leave=False, miniters=0, bar_format="Loading: {n}% |{bar}| {remaining}") as bar:
+            for percent in self._percents(TICK_SECONDS):
+                bar.update(max(percent - bar.n, 0))
+
+    def _percents(self, every_seconds: float) -> Iterator[int]:
+        total = max(sum(self._sizes.values()), 1)
+        while not self._stop.is_set():
+            done = float(self._finished_bytes)
+            if statement := self._statement:
+                share = max(self._connection.query_progress(), 0) / 100
+                done += self._file_bytes * (statement[0] + share) / statement[1]
+            yield int(100 * done / total)
+            self._stop.wait(every_seconds)

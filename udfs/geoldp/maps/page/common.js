@@ -43,7 +43,8 @@ async function readItems(period, view) {
     [[]],
   );
   return names.map((values, index) => {
-    const [count, low, spread, tenths, state] = [0, 1, 2, 3, 4].map((row) => numbers[row * width + first + index * stride]);
+    const [count, offset, spread, tenths, state] = [0, 1, 2, 3, 4].map((row) => numbers[row * width + first + index * stride]);
+    const low = (count || 0) + offset;
     const [isReleased, reason, note] = data.states[table][state];
     return { index, values, count, low, high: low + spread, smoothed: tenths / 10, isReleased, reason, note };
   });

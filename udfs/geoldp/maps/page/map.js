@@ -131,9 +131,9 @@ function showLegend(top, nUnknown) {
   $("layer-note").textContent = style.LAYER_NOTES[layer];
   $("legend-unit").textContent = `Count ${drawing.byDensity ? "per km²" : "in each cell"}, on a square-root scale`;
   $("unknown").hidden = layer === "smoothed";
-  $("unknown-count").textContent = `Unknown (suppressed): ${number(nUnknown)} of ${number(scene.areas.length)} cells`;
+  $("unknown-count").textContent = `Unknown: ${number(nUnknown)} of ${number(scene.areas.length)} cells`;
   $("legend-unit").hidden = $("ramp").hidden = $("ticks").hidden = nUnknown === scene.areas.length;
-  const ticks = [...new Set([0, ...[0.08, 0.3, 1].map((share) => roundDown(share * top))])];
+  const ticks = [...new Set([0, ...[0.04, 0.25, 1].map((share) => roundDown(share * top))])];
   $("ticks").replaceChildren(...ticks.map((tick) => {
     const label = element("span", "", tickLabel(tick));
     label.style.left = 100 * position(tick, top) + "%";
@@ -183,7 +183,7 @@ function listen() {
   let held = null;
   function inspect(event) {
     const [x, y] = toMap(event.offsetX, event.offsetY);
-    hover(event, scene.rings.find((ring) => holds(ring, x, y))?.cell ?? -1);
+    hover(event, scene.rings.findLast((ring) => holds(ring, x, y))?.cell ?? -1);
   }
   canvas.onpointerdown = (event) => {
     if (!event.isPrimary) return;
