@@ -14,7 +14,7 @@
     estimated_count,
     estimated_count / estimated_total as estimated_share,
     case when has_interval then sqrt({{ variance }}) end as standard_error,
-    {{ geoldp.ldp_score_bound('(estimated_count - ' ~ half_step.format('') ~ ')', '-') }} as ci_low,
+    {{ geoldp.ldp_score_bound('greatest(estimated_count - ' ~ half_step.format('') ~ ', lowest_estimate)', '-') }} as ci_low,
     {{ geoldp.ldp_score_bound('(estimated_count + ' ~ half_step.format('and can_skew_down') ~ ')', '+') }} as ci_high
 {%- endmacro %}
 

@@ -1,10 +1,4 @@
-{#
-    The functions stored in the published file, in the order of their creation. They name tables without a
-    database, so that they survive a rename of the file.
-
-    A parameter would capture any column of its name, so each table function hands its public parameters to an
-    inner function whose names clash with nothing.
-#}
+{# The functions stored in the published file. They name tables without a database, so they survive a rename. #}
 {% macro ldp_stored_functions() %}
     {%- do return([
         {
@@ -33,27 +27,30 @@
             'body': geoldp.ldp_required_reports('p', 'q', 'se'),
         },
         {
-            'signature': 'ldp_inner_range(asked_protocol, asked_first, asked_last)',
-            'description': 'Serves ldp_range. Not for direct use.',
-            'body': 'table ' ~ geoldp.ldp_range_query(),
-        },
-        {
-            'signature': 'ldp_inner_sum(asked_protocol, asked_cells, asked_first, asked_last)',
-            'description': 'Serves ldp_sum. Not for direct use.',
-            'body': 'table ' ~ geoldp.ldp_sum_query(),
-        },
-        {
             'signature': 'ldp_range(protocol_id, first_day, last_day)',
             'description': 'The estimate of every cell over these days, both included.',
-            'body': 'table select * from ldp_inner_range(protocol_id, cast(first_day as date), cast(last_day as date))',
+            'body': geoldp.ldp_table_function(geoldp.ldp_range_query(), order_by='cell_index'),
         },
         {
             'signature': 'ldp_sum(protocol_id, cells, first_day, last_day)',
             'description': 'The estimate of a sum of cells over these days. The list holds cells or their indices.',
-            'body': 'table select * from ldp_inner_sum(protocol_id, cells, cast(first_day as date), cast(last_day as date))',
+            'body': geoldp.ldp_table_function(geoldp.ldp_sum_query(), also='cells as asked_cells,'),
         },
     ]) -%}
 {% endmacro %}
+
+
+{#
+    The body of a table function. Its query is kept as text, because DuckDB 1.4 cannot read the CTEs of a macro
+    that DuckDB 2 stored. It sees the arguments as the columns asked_*, which clash with none of its own.
+#}
+{% macro ldp_table_function(query, also='', order_by=none) -%}
+    table select answer.*
+    from
+        (select {{ also }} protocol_id as asked_protocol, cast(first_day as date) as asked_first, cast(last_day as date) as asked_last),
+        query('{{ query | replace("'", "''") }}') as answer
+    {{ 'order by answer.' ~ order_by if order_by }}
+{%- endmacro %}
 
 
 {# The steps of the models, over the asked days as one period. #}
@@ -84,7 +81,7 @@
 {% macro ldp_range_query() -%}
     {{ geoldp.ldp_range_steps() }}
 
-    select {{ geoldp.ldp_cell_estimate_columns() }} from range_cells order by cell_index
+    select {{ geoldp.ldp_cell_estimate_columns() }} from range_cells
 {%- endmacro %}
 
 

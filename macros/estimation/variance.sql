@@ -69,8 +69,9 @@
         + (scale - 1) * {{ ticks }} as variance_linear,
     case when is_population_known then (1 - scale) / estimated_total else 0 end as variance_quadratic,
     estimated_total * {{ ticks }} as largest_count,
+    scale * {{ geoldp.ldp_debias(0, m ~ ' * n_reports', 'p', 'q') }} as lowest_estimate,
     scale * max_repeats / (p - q) as count_step,
-    n_reports < 30 or p + ({{ m }} - 1) * q > 0.5 as can_skew_down
+    p + ({{ m }} - 1) * q > case when n_reports < 30 then 0.25 else 0.5 end as can_skew_down
 {%- endmacro %}
 
 

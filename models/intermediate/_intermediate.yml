@@ -243,6 +243,9 @@ models:
       - &largest_count
         name: largest_count
         description: The most that the true count can be.
+      - &lowest_estimate
+        name: lowest_estimate
+        description: The estimate if no report gave any support.
       - &count_step
         name: count_step
         description: How far one device can move the estimate by supporting a cell.
@@ -313,6 +316,7 @@ models:
       - *variance_linear
       - *variance_quadratic
       - *largest_count
+      - *lowest_estimate
       - *count_step
       - *can_skew_down
       - *group_kind

@@ -584,9 +584,6 @@ models:
   - name: ldp__functions
     description: The SQL functions stored in the published file. DuckDB only.
     columns:
-      - name: creation_order
-        data_type: int
-        description: Later functions may call earlier ones.
       - name: signature
         data_type: string
         description: The name and parameters.

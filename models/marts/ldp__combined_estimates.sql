@@ -42,6 +42,7 @@ summed as (
         ) as variance_at_estimate,
         sum(variance_linear * estimated_total) / sum(estimated_total) as variance_linear,
         sum(variance_quadratic * pow(estimated_total, 2)) / pow(sum(estimated_total), 2) as variance_quadratic,
+        sum(lowest_estimate) as lowest_estimate,
         max(count_step) as count_step,
         bool_or(can_skew_down) as can_skew_down,
         bool_and(has_interval) as has_interval,

@@ -1,8 +1,7 @@
 -- One row for each SQL function of the published file. They are made from the macros that the models use.
 -- depends_on: {{ ref('ldp__protocols') }}
-{% for function in geoldp.ldp_stored_functions() %}
+{% for function in (geoldp.ldp_stored_functions() if execute else []) %}
 select
-    {{ loop.index }} as creation_order,
     '{{ function.signature }}' as signature,
     '{{ function.description }}' as description,
     'create or replace macro {{ function.signature }} as {{ function.body | replace("'", "''") }}' as definition

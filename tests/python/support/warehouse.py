@@ -7,7 +7,6 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-
 from geoldp.authoring.seeds import add_alphabets, add_protocols, read_alphabets
 from geoldp.simulation.reports import payload_array
 from geoldp.warehouse.build import build

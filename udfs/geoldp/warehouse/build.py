@@ -1,6 +1,6 @@
 """A build: check the seeds, run `dbt build`, and publish if its tests pass."""
 
-from dbt.artifacts.schemas.results import RunResult
+from dbt.artifacts.schemas.run import RunResult
 from tqdm import tqdm
 
 from geoldp.authoring.seeds import check_seeds

@@ -6,13 +6,14 @@ from contextlib import chdir
 from typing import Any
 
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-from dbt.artifacts.schemas.results import RunResult
+from dbt.artifacts.schemas.run import RunResult
 from dbt.cli.main import dbtRunner
 
 from geoldp.device.errors import GeoldpError
 from geoldp.warehouse.project import Project
 
 _MOST_FAILURES_TOLD = 3
+_LOG_TO_FILE_ONLY = ("--log-level", "none", "--log-level-file", "debug")
 # What dbt and DuckDB put before a message, and the excerpt of SQL that they put after it.
 _WRAPPING = re.compile(
     r"(Runtime|Compilation|Database) Error( in .*)?\n|Invalid Input Error: |\n\s*(LINE \d|> in macro)[\s\S]*"
@@ -38,7 +39,7 @@ def run_dbt(
     with chdir(project.root):
         try:
             outcome = dbtRunner(callbacks=[listen]).invoke(
-                [*arguments, "--project-dir", ".", "--profiles-dir", ".", "--log-level", "none"]
+                [*arguments, "--project-dir", ".", "--profiles-dir", ".", *_LOG_TO_FILE_ONLY]
             )
         finally:
             DuckDBConnectionManager.close_all_connections()

@@ -17,7 +17,7 @@ def package_root() -> Path:
 
 
 def install_package(project: Project) -> None:
-    """Bring the project's copy up to date, as `dbt deps` would. One that installs geoldp otherwise is left."""
+    """Bring the project's copy up to date, unless it installs the package in another way."""
     packages = project.root / "packages.yml"
     if not packages.is_file() or VENDORED.encode() not in packages.read_bytes():
         return

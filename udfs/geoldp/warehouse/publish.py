@@ -61,9 +61,7 @@ def _copy(connection: Connection, table: Table) -> None:
 
 
 def _create_functions(connection: Connection) -> None:
-    for (definition,) in connection.sql(
-        "select definition from ldp__functions order by creation_order"
-    ).fetchall():
+    for (definition,) in connection.sql("select definition from ldp__functions").fetchall():
         connection.execute(definition)
 
 

@@ -8,7 +8,8 @@ _MOST_PROBLEMS_TOLD = 20
 
 # A problem is told once for each protocol and check, by its latest period, however many periods have it.
 _PROBLEMS = """
-    select status, protocol_id, check_name, count(*), max(period_start), first(detail order by period_start desc)
+    select
+        status, protocol_id, check_name, count(*), max(period_start), first(detail order by period_start desc)
     from ldp__health
     where status != 'ok'
     group by all
@@ -27,7 +28,8 @@ def summarize(published: Path) -> list[str]:
         problems = connection.sql(_PROBLEMS).fetchall()
     why = f" ({', '.join(f'{n:,} {reason}' for reason, n in reasons)})" if reasons else ""
     lines = [
-        f"Published {published.name} (period: {period}): {counted:,} reports counted, {rejected:,} rejected{why}."
+        f"Published {published.name} (period: {period}): "
+        f"{counted:,} reports counted, {rejected:,} rejected{why}."
     ]
     for status, protocol_id, check, n_periods, latest, detail in problems[:_MOST_PROBLEMS_TOLD]:
         when = f"{n_periods:,} periods, the latest from {latest}" if n_periods > 1 else latest or "no date"
