@@ -64,6 +64,12 @@
 
     union all
 
+    select 1, printf('ldp_protocols: the protocol_id "%s" may hold only letters, digits, "_", "." and "-". Rename it.', protocol_id)
+    from {{ stored }}
+    where not {{ geoldp.ldp_matches('protocol_id', '[A-Za-z0-9_.-]+') }}
+
+    union all
+
     select 1, printf('ldp_protocols: protocol "%s" has more than one row. Keep the one that devices use.', protocol_id)
     from {{ stored }}
     group by protocol_id

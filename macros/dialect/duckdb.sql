@@ -44,6 +44,8 @@
     {%- do return({'date': 'date', 'timestamp with time zone': 'instant', 'varchar': 'text'}.get(type, 'other')) -%}
 {% endmacro %}
 
+{% macro duckdb__ldp_unset_as_null(text) %}{{ text }}{% endmacro %}
+
 {% macro duckdb__ldp_replace_by_day() %}
     {%- do return({'materialized': 'incremental', 'incremental_strategy': 'delete+insert', 'unique_key': 'tally_day'}) -%}
 {% endmacro %}

@@ -47,6 +47,9 @@
 {# What a column type is: integer, integers (a list), date, instant, text or other. #}
 {% macro ldp_type_family(type) %}{{ return(adapter.dispatch('ldp_type_family', 'geoldp')(type)) }}{% endmacro %}
 
+{# An optional text column of a seed, null where the file left it empty. #}
+{% macro ldp_unset_as_null(text) %}{{ return(adapter.dispatch('ldp_unset_as_null', 'geoldp')(text)) }}{% endmacro %}
+
 {# The config of an incremental model that replaces each tally_day that it selects. That column comes last. #}
 {% macro ldp_replace_by_day() %}{{ return(adapter.dispatch('ldp_replace_by_day', 'geoldp')()) }}{% endmacro %}
 

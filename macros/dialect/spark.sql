@@ -42,6 +42,9 @@
     {%- do return({'date': 'date', 'timestamp': 'instant', 'string': 'text'}.get(type, 'other')) -%}
 {% endmacro %}
 
+{# The session method of dbt-spark seeds an empty text as the word None. #}
+{% macro spark__ldp_unset_as_null(text) %}nullif({{ text }}, 'None'){% endmacro %}
+
 {% macro spark__ldp_replace_by_day() %}
     {%- do return({'materialized': 'incremental', 'incremental_strategy': 'insert_overwrite', 'partition_by': ['tally_day']}) -%}
 {% endmacro %}

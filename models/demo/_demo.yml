@@ -27,6 +27,8 @@ models:
         description: The true cell.
         data_tests:
           - not_null
+      - name: sampling_draw
+        description: A uniform number. The phone takes part if it is below the sample rate.
 
   - name: demo_reports
     description: The randomized reports, as phones would send them.
@@ -35,6 +37,8 @@ models:
       - *report_date
       - name: fingerprint
         description: The protocol's fingerprint.
+      - name: loaded_at
+        description: When the reports were drawn.
       - name: value
         description: A one-integer payload.
       - name: bits

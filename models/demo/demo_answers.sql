@@ -29,7 +29,9 @@ answers as (
 select
     answers.protocol_id,
     answers.report_date,
-    coalesce(listed.cell_index, outside.cell_index) as cell_index
+    coalesce(listed.cell_index, outside.cell_index) as cell_index,
+    -- random() is not secure, which suits a demo. A real device tosses this coin in geoldp.Device.
+    random() as sampling_draw
 from answers
 left join cells as listed
     on answers.protocol_id = listed.protocol_id and answers.place || answers.detail = listed.cell

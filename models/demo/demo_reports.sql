@@ -3,6 +3,7 @@ select
     protocol_id,
     report_date,
     fingerprint,
+    now() as loaded_at,
     {% for payload in ['value', 'bits'] -%}
     case mechanism
         {% for name, mechanism in geoldp.ldp_mechanisms().items() if payload in mechanism.payload -%}
@@ -12,5 +13,4 @@ select
     {% endfor %}
 from {{ ref('demo_answers') }}
 inner join {{ ref('ldp__protocols') }} using (protocol_id)
--- random() is not secure, which suits a demo. A real device tosses this coin in geoldp.Device.
-where random() < coalesce(sample_rate, 1)
+where sampling_draw < coalesce(sample_rate, 1)

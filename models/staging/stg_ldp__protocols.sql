@@ -7,7 +7,7 @@ select
     {{ geoldp.ldp_as_text('protocol_id', types) }} as protocol_id,
     {{ geoldp.ldp_as_text('alphabet_id', types) }} as alphabet_id,
     {% for column in geoldp.ldp_protocol_columns() -%}
-    {{ geoldp.ldp_as_text(column.name, types) }} as {{ column.name }},
+    {{ geoldp.ldp_unset_as_null(geoldp.ldp_as_text(column.name, types)) }} as {{ column.name }},
     {% endfor -%}
     {{ geoldp.ldp_as_text('fingerprint', types) }} as fingerprint
 from {{ protocols }}

@@ -9,6 +9,9 @@
     where tallies.protocol_fingerprint is distinct from protocols.fingerprint
 {% endset %}
 {% set stale_days = geoldp.ldp_stale_days(signatures, checked_against_another_protocol) %}
+{% set bits_protocols = geoldp.ldp_look_up(
+    protocols, geoldp.ldp_lines("case when payload = 'bits' then protocol_id end", 'protocol_id'), ''
+).split() %}
 {% set later_copies %}
     (select * from {{ repeated }} where reason is not null and {{ geoldp.ldp_on_days(stale_days, 'tally_day') }})
 {% endset %}
@@ -17,11 +20,11 @@
 {% endset %}
 
 with loaded as (
-    {{ geoldp.ldp_tally(reports, protocols) }}
+    {{ geoldp.ldp_tally(reports, protocols, bits_protocols) }}
 ),
 
 resent as (
-    {{ geoldp.ldp_tally(later_copies, protocols) }}
+    {{ geoldp.ldp_tally(later_copies, protocols, bits_protocols) }}
 ),
 
 -- Tallying everything and taking the few later copies out again is far cheaper than removing them first.

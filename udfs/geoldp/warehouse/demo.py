@@ -41,8 +41,7 @@ def demo_project(directory: Path | None) -> Project:
 
 def run_demo(project: Project) -> Iterator[str]:
     yield "A synthetic city: every check-in is invented, encoded and randomized inside `dbt build`."
-    # The demo draws new reports in place of the old ones, which an incremental build does not look for.
-    build(project, full_refresh=True)
+    build(project)
     yield from summarize(project.published)
     with duckdb.connect(project.published, read_only=True) as connection:
         for protocol_id, (title, n_rows) in _SHOWN.items():

@@ -1,0 +1,43 @@
+# Everything here needs only Python 3.11+, pip and make. uv goes into .tools, and the locked packages into .venv.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test test-spark test-release lint bench clean
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet 'uv>=0.13,<0.14'
+
+install: $(UV)
+	$(UV) sync --quiet --locked --inexact --python .tools/bin/python $(EXTRAS)
+
+demo: install
+	$(BIN)/geoldp demo
+
+test: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+test-spark:
+	@java -version >/dev/null 2>&1 || { echo "Spark needs Java 17 or later, and no working java is on the PATH." >&2; exit 1; }
+	$(MAKE) install EXTRAS='--extra spark'
+	SPARK_LOCAL_IP=127.0.0.1 $(BIN)/pytest tests/spark
+
+test-release: install
+	UV=$(abspath $(UV)) $(BIN)/pytest tests/release
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/sqlfluff lint models tests/data
+
+.peers/bin/python: benchmarks/peers.txt | $(UV)
+	$(UV) venv --quiet --clear --python .tools/bin/python .peers
+	$(UV) pip install --quiet --python .peers/bin/python --requirements benchmarks/peers.txt
+
+bench: install .peers/bin/python
+	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+clean:
+	rm -rf target logs dist demo_map.* warehouse.duckdb published.duckdb

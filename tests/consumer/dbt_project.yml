@@ -1,0 +1,26 @@
+# A project of someone else's, which installs geoldp and points it at its own tables.
+name: consumer
+version: "1.0.0"
+config-version: 2
+profile: consumer
+
+flags:
+  send_anonymous_usage_stats: false
+
+vars:
+  ldp_reports: "{{ source('app', 'uploads') }}"
+  ldp_alphabets: "{{ ref('our_alphabets') }}"
+  ldp_protocols: "{{ ref('our_protocols') }}"
+  ldp_regions: "{{ ref('our_regions') }}"
+  ldp_period: day
+
+seeds:
+  consumer:
+    +full_refresh: true
+    +column_types:
+      alphabet_id: string
+    our_protocols:
+      +column_types:
+        epsilon: string
+        truth_probability: string
+        yes_probability: string
