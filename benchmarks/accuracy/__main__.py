@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 import pandas as pd
-from geoldp.device.errors import GeoldpError
 
 from benchmarks.accuracy import checks, report
 from benchmarks.accuracy.cities import SPIKE, UNIFORM, City, extremes
 from benchmarks.accuracy.libraries import library_shares
 from benchmarks.accuracy.models import our_shares
 from benchmarks.accuracy.trials import draw_trials
+from geoldp.device.errors import GeoldpError
 
 _CHECKOUT = Path(__file__).parents[2]
 

@@ -6,6 +6,9 @@ from collections.abc import Iterator
 import h3
 import numpy as np
 import pandas as pd
+
+from benchmarks.accuracy.cities import RINGS_BY_RESOLUTION, City, TrueMap
+from benchmarks.accuracy.trials import EPSILONS, subset_protocol, subset_support
 from geoldp.authoring.refine import NextRound, refine
 from geoldp.device.alphabet import MAX_CELLS, Alphabet
 from geoldp.device.mechanisms import Oue
@@ -13,9 +16,6 @@ from geoldp.smoothing.estimates import Estimates, Floats
 from geoldp.smoothing.geography import Geography
 from geoldp.smoothing.slices import nearest_with_total
 from geoldp.smoothing.smooth import smooth
-
-from benchmarks.accuracy.cities import RINGS_BY_RESOLUTION, City, TrueMap
-from benchmarks.accuracy.trials import EPSILONS, subset_protocol, subset_support
 
 _TIMED_RINGS_AND_PERIODS = ((10, 90), (41, 1), (82, 1))
 _ALL_REPORTS, _FIRST_ROUND = 100_000, 10_000

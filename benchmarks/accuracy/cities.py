@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
 from geoldp.authoring.cover import disc
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.errors import InvalidInput

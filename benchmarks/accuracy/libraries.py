@@ -6,10 +6,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from geoldp.device.errors import GeoldpError
-from geoldp.smoothing.estimates import Floats
 
 from benchmarks.accuracy.trials import Trial
+from geoldp.device.errors import GeoldpError
+from geoldp.smoothing.estimates import Floats
 
 TEXTBOOK = "textbook: grr, clipped"
 _SCRIPT = Path(__file__).with_name("peer_estimates.py")

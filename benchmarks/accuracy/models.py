@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+
+from benchmarks.accuracy.trials import Trial
 from geoldp.authoring.seeds import add_alphabets, add_protocols
 from geoldp.device.errors import GeoldpError
 from geoldp.smoothing.estimates import Floats
 from geoldp.warehouse.project import Project
 from geoldp.warehouse.scaffold import create_project
 from geoldp.warehouse.store import open_warehouse
-
-from benchmarks.accuracy.trials import Trial
 
 SMOOTHED, CONSISTENT = "geoldp smoothed", "geoldp consistent"
 _COLUMNS = {

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from geoldp.smoothing.estimates import Floats
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
@@ -12,6 +11,7 @@ from benchmarks.accuracy.cities import SPIKE, UNIFORM
 from benchmarks.accuracy.libraries import TEXTBOOK
 from benchmarks.accuracy.models import CONSISTENT, SMOOTHED
 from benchmarks.accuracy.trials import EPSILONS, Trial
+from geoldp.smoothing.estimates import Floats
 
 BEST = "best library method, in hindsight"
 _SETTING = ["map", "cells", "epsilon", "reports"]

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from geoldp.device.mechanisms import Grr
-from geoldp.device.protocol import Protocol
 from numpy.typing import NDArray
 
 from benchmarks.accuracy.cities import TrueMap
+from geoldp.device.mechanisms import Grr
+from geoldp.device.protocol import Protocol
 
 EPSILONS = (1, 2, 3)
 REPORTS = (10**4, 10**5, 10**6)

@@ -1,11 +1,12 @@
 import h3
 import numpy as np
 import pytest
+from scipy.stats import poisson
+
 from geoldp.smoothing import blocks
 from geoldp.smoothing.estimates import Estimates
 from geoldp.smoothing.geography import Geography
 from geoldp.smoothing.grid import Grid
-from scipy.stats import poisson
 from support.smoothing import CENTRE, collect, disc
 
 

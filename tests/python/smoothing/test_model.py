@@ -6,6 +6,7 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+
 from geoldp import Alphabet, Protocol
 from geoldp.device.randomness import RandomSource
 from geoldp.smoothing import table
@@ -59,9 +60,10 @@ def warehouse(tmp_path_factory):
     load(warehouse, "plain", 8)
     load(warehouse, "plain", 21)
     warehouse.execute(f"delete from ldp_reports where report_date = '{MONDAY + datetime.timedelta(14)}'")
-    warehouse.execute(
-        f"update ldp__smoothed_cells set smoothed_share = -1 where (protocol_id, period_start) = ('plain', '{MONDAY}')"
-    )
+    warehouse.execute(f"""
+        update ldp__smoothed_cells set smoothed_share = -1
+        where protocol_id = 'plain' and period_start = '{MONDAY}'
+    """)
     warehouse.build()
     return warehouse
 
@@ -97,7 +99,8 @@ def test_protocols_with_one_map_get_every_cell_and_their_total(warehouse):
 
 def test_the_model_gives_what_the_smoother_gives_for_the_same_reports(warehouse):
     rows = warehouse.query(f"""
-        select * from ldp__cell_estimates inner join ldp__smoothed_cells using (protocol_id, period_start, cell_index)
+        from ldp__cell_estimates
+        inner join ldp__smoothed_cells using (protocol_id, period_start, cell_index)
         where protocol_id = 'plain' and period_start = '{MONDAY}' order by cell_index
     """)
     plain = PROTOCOLS["plain"]

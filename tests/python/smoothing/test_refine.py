@@ -3,6 +3,7 @@ import h3
 import numpy as np
 import pandas as pd
 import pytest
+
 from geoldp.authoring.seeds import read_alphabet, read_protocol
 from support.authoring import Author
 from support.smoothing import disc

@@ -5,6 +5,7 @@ from dataclasses import replace
 import h3
 import numpy as np
 import pytest
+
 from geoldp.smoothing.geography import Geography
 from geoldp.smoothing.slices import nearest_with_total, smooth_slices
 from geoldp.smoothing.smooth import smooth

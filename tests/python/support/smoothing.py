@@ -2,6 +2,7 @@
 
 import h3
 import numpy as np
+
 from geoldp.device.mechanisms import make_mechanism
 from geoldp.smoothing.estimates import Estimates
 

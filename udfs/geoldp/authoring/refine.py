@@ -18,7 +18,7 @@ from geoldp.smoothing.smooth import smooth
 from geoldp.warehouse.project import Project
 
 # Each child gets as much noise as its parent had. A cell splits when it expects this many standard errors.
-SPLIT_AT_STANDARD_ERRORS = 3.0
+_SPLIT_AT_STANDARD_ERRORS = 2.0
 _SEEN_AT_STANDARD_ERRORS = 1.96
 
 
@@ -33,7 +33,7 @@ class NextRound:
     def least_share(self) -> float:
         """Where noise is next to none, a cell must still expect a report for each child."""
         standard_error = np.sqrt(self.reports * self.rare_variance)
-        return float(max(SPLIT_AT_STANDARD_ERRORS * standard_error, 7) / self.reports)
+        return float(max(_SPLIT_AT_STANDARD_ERRORS * standard_error, 7) / self.reports)
 
 
 @dataclass(frozen=True)
