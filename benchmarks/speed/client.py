@@ -1,4 +1,4 @@
-"""Randomizing from a secure source, beside the public libraries: `python -m benchmarks.speed.client`."""
+"""Randomizing from a secure source, beside the public libraries."""
 
 import json
 import subprocess
@@ -7,9 +7,9 @@ import timeit
 from pathlib import Path
 
 import numpy as np
-from geoldp import Alphabet, Protocol
 
 from benchmarks.speed.rows import Row
+from geoldp import Alphabet, Protocol
 
 CELLS = 1000
 EPSILON = 2.0
@@ -63,10 +63,3 @@ def _fastest(peers: dict[str, dict[str, float]], mechanisms: tuple[str, ...]) ->
         for mechanism in mechanisms
         for library, seconds in peers.get(mechanism, {}).items()
     )
-
-
-if __name__ == "__main__":
-    for row in measure(Path(__file__).parents[2] / ".peers" / "bin" / "python"):
-        outcome = "holds" if row.holds else "MISSED"
-        print(f"{row.work}: {row.ours:.3g} and {row.baseline:.3g} {row.unit}")
-        print(f"  {row.ratio:.1f} times; target {row.target}: {outcome}")

@@ -21,7 +21,7 @@ controlled as (
 shifted as (
     select
         *,
-        (sum(estimated_count) over largest_first - estimated_total) / count(*) over largest_first as shift,
+        ((sum(estimated_count) over largest_first) - estimated_total) / count(*) over largest_first as shift,
         case
             when not has_interval then 'no_interval'
             when not is_significant then 'not_significant'

@@ -17,10 +17,6 @@ vars:
 seeds:
   consumer:
     +full_refresh: true
-    +column_types:
-      alphabet_id: string
     our_protocols:
       +column_types:
         epsilon: string
-        truth_probability: string
-        yes_probability: string

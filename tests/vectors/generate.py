@@ -7,6 +7,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+
 from geoldp import Alphabet, InvalidInput, Protocol
 from geoldp.conformance.sample import IndexLists, Sample, format_faults
 from geoldp.device.fingerprint import fingerprint, fingerprint_text

@@ -3,6 +3,7 @@ import json
 import h3
 import numpy as np
 import pytest
+
 from geoldp.authoring.seeds import check_seeds, read_alphabet
 from support.authoring import collection, feature, polygon, ring
 

@@ -1,10 +1,11 @@
 import re
 
 import pytest
-from geoldp import Alphabet, InvalidInput, Protocol
-from geoldp.authoring import seeds
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+from geoldp import Alphabet, InvalidInput, Protocol
+from geoldp.authoring import seeds
 from support.authoring import Author
 
 

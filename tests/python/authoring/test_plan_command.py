@@ -5,9 +5,10 @@ import sys
 
 import numpy as np
 import pytest
+from scipy.stats import binom
+
 from geoldp.authoring.accuracy import critical_count
 from geoldp.authoring.seeds import read_alphabet
-from scipy.stats import binom
 from support.authoring import polygon, ring
 
 KEYS = {"mechanism", "p", "q", "epsilon", "standard_error", "required_reports"}

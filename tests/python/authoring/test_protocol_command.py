@@ -2,6 +2,7 @@ import csv
 import math
 
 import pytest
+
 from geoldp import Protocol
 from geoldp.authoring import seeds
 

@@ -3,6 +3,7 @@ import csv
 import h3
 import numpy as np
 import pytest
+
 from geoldp.authoring.boundary import read_named_boundaries
 from geoldp.authoring.regions import assign_cells
 from geoldp.authoring.seeds import check_seeds, read_alphabet

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+
 from geoldp.cli.main import main
 from geoldp.files.locations import location_columns
 from geoldp.files.source import Column

@@ -3,6 +3,7 @@ import gzip
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
 from geoldp.device.errors import InvalidInput
 from geoldp.files.content import MAX_LINE_BYTES
 from geoldp.files.lists import read_list

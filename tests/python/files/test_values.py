@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pyarrow as pa
 import pytest
+
 from geoldp.device.errors import InvalidInput
 from geoldp.files.tables import read_table
 from geoldp.files.values import to_floats, to_index_lists, to_integers, to_texts, to_timestamps

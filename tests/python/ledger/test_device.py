@@ -7,11 +7,12 @@ from datetime import date, datetime, timedelta, timezone
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
+
 from geoldp import Alphabet, BudgetExhausted, InvalidInput
 from geoldp.device.budget import Balance
 from geoldp.device.device import Device
 from geoldp.device.randomness import RandomSource
-from scipy.stats import binomtest
 from support.devices import (
     CITIES,
     DAY,

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from click.testing import CliRunner
+
 from geoldp import Alphabet
 from geoldp.authoring.privacy import PERIODS_TOUCHED, WINDOW_DAYS, guarantee, statement
 from geoldp.authoring.seeds import add_alphabets, add_protocols, write_empty_seeds

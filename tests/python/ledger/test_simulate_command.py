@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
+
 from geoldp import Alphabet
 from geoldp.authoring.seeds import add_alphabets, add_protocols, write_empty_seeds
 from geoldp.cli.main import main

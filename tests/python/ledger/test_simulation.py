@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from scipy.stats import binomtest, spearmanr
+
 from geoldp import Alphabet, BudgetExhausted, InvalidInput
 from geoldp.device.budget import MICROSECONDS_A_DAY
 from geoldp.device.device import Device
@@ -16,7 +18,6 @@ from geoldp.simulation import reports
 from geoldp.simulation.reports import simulate
 from geoldp.simulation.rules import Fate, decide
 from geoldp.simulation.summary import most_in_a_window
-from scipy.stats import binomtest, spearmanr
 from support.devices import LETTERS, NO_CAP, Clock, protocol
 from support.real_data import real_file
 

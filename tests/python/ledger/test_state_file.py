@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+
 from geoldp import Alphabet, BudgetExhausted, DamagedState, InvalidInput, Protocol
 from geoldp.device import state
 from geoldp.device.device import Device

@@ -4,6 +4,7 @@ import json
 
 import h3
 import numpy as np
+
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.protocol import Protocol
 from geoldp.device.randomness import RandomSource

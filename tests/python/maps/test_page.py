@@ -7,11 +7,12 @@ import shutil
 import h3
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
+from playwright.sync_api import sync_playwright
+
 from geoldp.device.alphabet import Alphabet
 from geoldp.maps import style
 from geoldp.maps.write import write_map
-from matplotlib.colors import to_hex
-from playwright.sync_api import sync_playwright
 from support.published import publish
 
 CENTRE = h3.latlng_to_cell(40.758, -73.9855, 8)

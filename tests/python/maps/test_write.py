@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 import shapely
 from click.testing import CliRunner
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
+
 from geoldp.cli.main import main
 from geoldp.device.alphabet import Alphabet
 from geoldp.maps import style
 from geoldp.maps.projection import draw
-from matplotlib.colors import to_rgb
-from matplotlib.image import imread
 from support.published import publish
 
 

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+
 from geoldp.device.mechanisms import MECHANISMS, Pgr, Subset
 from geoldp.device.randomness import RandomSource
 from support.audit import BROKEN, all_answers, audit, distribution, survey

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+
 from geoldp.authoring import seeds
 from geoldp.cli.main import main
 from geoldp.conformance.sample import IndexLists, Sample

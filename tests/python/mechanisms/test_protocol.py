@@ -4,10 +4,11 @@ import pickle
 import sys
 from pathlib import Path
 
-import geoldp
 import h3
 import numpy as np
 import pytest
+
+import geoldp
 from geoldp import Alphabet, InvalidInput, Protocol
 from geoldp.device.mechanisms import MECHANISMS
 from geoldp.device.randomness import RandomSource

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+
 from geoldp.device.mechanisms import make_mechanism
 from support.audit import survey
 

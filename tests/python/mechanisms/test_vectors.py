@@ -5,6 +5,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+
 from geoldp import InvalidInput, Protocol
 
 FOLDER = Path(__file__).parents[2] / "vectors"

@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import combinations
 
 import numpy as np
+
 from geoldp import Alphabet, Protocol
 from geoldp.device.randomness import RandomSource
 

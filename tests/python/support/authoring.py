@@ -5,6 +5,7 @@ import shlex
 from contextlib import chdir
 
 from click.testing import CliRunner
+
 from geoldp.authoring.seeds import write_empty_seeds
 from geoldp.cli.main import main
 from geoldp.warehouse.project import Project

@@ -7,6 +7,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from geoldp.authoring.seeds import add_alphabets, add_protocols, read_alphabets
 from geoldp.simulation.reports import payload_array
 from geoldp.warehouse.build import build
@@ -49,6 +50,9 @@ class Warehouse:
 
     def append(self, reports):
         self.execute("insert into ldp_reports by name from reports", reports=reports)
+
+    def insert(self, table, rows):
+        self.execute(f"insert into {table} by name from new_rows", new_rows=pa.Table.from_pylist(rows))
 
     def build(self, period=None, full_refresh=False):
         return build(self.project, period, full_refresh)

@@ -23,7 +23,10 @@ COMMANDS = (
     "privacy",
     "demo",
 )
-EXIT_BUSY = 75  # EX_TEMPFAIL, which schedulers read as "try again"
+
+
+class Busy(click.ClickException):
+    exit_code = 75  # EX_TEMPFAIL, which schedulers read as "try again"
 
 
 class Commands(click.Group):
@@ -43,11 +46,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except ProjectBusy as error:
+            raise Busy(str(error)) from error
         except (GeoldpError, OSError) as error:
-            failure = click.ClickException(str(error))
-            if isinstance(error, ProjectBusy):
-                failure.exit_code = EXIT_BUSY
-            raise failure from error
+            raise click.ClickException(str(error)) from error
 
 
 @click.group(cls=Commands)

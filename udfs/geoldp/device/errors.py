@@ -1,4 +1,4 @@
-"""The errors that geoldp raises on purpose. Each message names the cause and, where there is one, the mend."""
+"""The errors that geoldp raises on purpose. Each message names the cause, and any mend."""
 
 
 class GeoldpError(Exception):

@@ -1,6 +1,7 @@
 """A build: check the seeds, run `dbt build`, and publish if its tests pass."""
 
 from dbt.artifacts.schemas.run import RunResult
+from dbt.contracts.graph.nodes import ModelNode
 from tqdm import tqdm
 
 from geoldp.authoring.seeds import check_seeds
@@ -42,5 +43,5 @@ def _published_tables(results: list[RunResult]) -> list[Table]:
             columns={name: column.description for name, column in node.columns.items()},
         )
         for node in (result.node for result in results)
-        if node.resource_type == "model" and node.config.meta.get("ldp_publish")
+        if isinstance(node, ModelNode) and node.config.meta.get("ldp_publish")
     ]

@@ -42,7 +42,7 @@ def run_dbt(
                 [*arguments, "--project-dir", ".", "--profiles-dir", ".", *_LOG_TO_FILE_ONLY]
             )
         finally:
-            DuckDBConnectionManager.close_all_connections()
+            DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
     if outcome.exception:
         raise BuildFailed(f"dbt could not run: {_unwrapped(str(outcome.exception))}")
     results: list[RunResult] = list(getattr(outcome.result, "results", []))

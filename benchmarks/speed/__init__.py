@@ -1,0 +1,1 @@
+"""Speed beside bare SQL and the public libraries, measured in one run: `make bench`."""

@@ -1,0 +1,43 @@
+"""Runs the speed benchmarks, and prints them as one Markdown table."""
+
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks.speed import client, server
+from benchmarks.speed.rows import Row
+from benchmarks.speed.warehouses import SCRIPTS, timed
+
+PEER_PYTHON = Path(__file__).parents[2] / ".peers" / "bin" / "python"
+SERVER_PARTS = {"pgr": server.pgr, "oue": server.oue, "memory": server.memory}
+PARTS = ("commands", "client", *SERVER_PARTS)
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(PARTS))
+@click.option("--scale", default=1.0, help="Use this share of the reports, for a quick look.")
+@click.option("--repeats", default=3, help="Take the median of this many runs.")
+def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
+    """Measure PARTS, or all of them. That takes about a quarter of an hour and 6 GB of disk."""
+    parts = parts or PARTS
+    rows: list[Row] = []
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if "commands" in parts:
+            for arguments in ("demo", "plan --alphabet-size 1000 --epsilon 2 --reports 100000"):
+                seconds = timed([SCRIPTS / "geoldp", *arguments.split()], folder)
+                print(f"`geoldp {arguments}`: {seconds:.1f} s", flush=True)
+        if "client" in parts:
+            rows += client.measure(PEER_PYTHON)
+        peer_seconds = client.peer_server_seconds(PEER_PYTHON) if {"pgr", "oue"} & set(parts) else {}
+        for part, measure in SERVER_PARTS.items():
+            if part in parts:
+                rows += measure(server.Setup(folder, scale, repeats, peer_seconds))
+    print("\n| work | geoldp | baseline | unit | ratio | target | |\n" + "| --- " * 7 + "|")
+    for row in rows:
+        figures = f"{row.ours:.3g} | {row.baseline:.3g} | {row.unit} | {row.ratio:.3g}"
+        print(f"| {row.work} | {figures} | {row.target} | {'holds' if row.holds else 'missed'} |")
+
+
+main()
