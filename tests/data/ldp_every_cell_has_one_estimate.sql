@@ -12,6 +12,6 @@ select
     protocol_id,
     period_start
 from {{ ref('int_ldp__period_totals') }}
-inner join (select protocol_id, alphabet_size from {{ ref('ldp__protocols') }}) as sizes using (protocol_id)
+inner join {{ ref('ldp__protocols') }} as sizes using (protocol_id)
 full join periods using (protocol_id, period_start)
 where not coalesce(periods.n_rows = sizes.alphabet_size and periods.n_cells = sizes.alphabet_size, false)

@@ -271,7 +271,7 @@ def test_a_failure_leaves_the_earlier_output(monkeypatch):
     def full_disk(*_):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr("geoldp.simulation.reports._uuids", full_disk)
+    monkeypatch.setattr("geoldp.simulation.reports.random_uuids", full_disk)
     assert "No space left" in invoke(CLEAN, "bits").output
     assert {path: path.read_bytes() for path in Path().glob("*.parquet")} == before
     assert not list(Path().glob(".geoldp-*"))

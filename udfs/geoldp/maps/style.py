@@ -18,7 +18,10 @@ LAYERS = {
 }
 LAYER_NOTES = {
     "unbiased": "Grey is unknown, not zero: the estimate there is too uncertain to release.",
-    "smoothed": "A model's best guess, which borrows from neighbouring cells. It has no intervals.",
+    "smoothed": (
+        "A model's best guess, which borrows from neighbouring cells. "
+        "It has no intervals, and stays even where the reports show no shape."
+    ),
 }
 BARS_NOTE = "Lines are 95% intervals. A grey line with no bar is unknown, not zero."
 

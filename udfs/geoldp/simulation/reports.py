@@ -62,7 +62,7 @@ class Simulation:
                 "protocol_id": pa.repeat(protocol.id, len(batch)),
                 "report_date": _dates(self.times[batch] // MICROSECONDS_A_DAY),
                 protocol.mechanism.payload: payload_array(payload),
-                "report_id": _uuids(source, len(batch)),
+                "report_id": random_uuids(source, len(batch)),
                 "fingerprint": pa.repeat(protocol.fingerprint, len(batch)),
             }
             if device_ids is not None and self.users is not None:
@@ -150,7 +150,7 @@ def payload_array(reports: NDArray[Any]) -> pa.Array:
     return pa.ListArray.from_arrays(offsets, positions % size)
 
 
-def _uuids(source: RandomSource, n: int) -> pa.Array:
+def random_uuids(source: RandomSource, n: int) -> pa.Array:
     octets = np.frombuffer(source.bytes(16 * n), dtype=np.uint8).reshape(n, 16).copy()
     octets[:, 6] = octets[:, 6] & 0x0F | 0x40  # version 4
     octets[:, 8] = octets[:, 8] & 0x3F | 0x80

@@ -1,5 +1,6 @@
 """Runs dbt in this process, quietly, and turns a failed run into one message."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from contextlib import chdir
@@ -11,6 +12,7 @@ from dbt.cli.main import dbtRunner
 
 from geoldp.device.errors import GeoldpError
 from geoldp.warehouse.project import Project
+from geoldp.warehouse.store import full_disk
 
 _MOST_FAILURES_TOLD = 3
 _LOG_TO_FILE_ONLY = ("--log-level", "none", "--log-level-file", "debug")
@@ -35,6 +37,7 @@ def run_dbt(
         elif event.info.name == "LogTestResult":
             on_node(event.data.num_models)
 
+    logging.raiseExceptions = False  # or a full disk prints a traceback for each line of dbt's log
     # The profile's path to the warehouse is relative, so that a project can be moved.
     with chdir(project.root):
         try:
@@ -44,11 +47,13 @@ def run_dbt(
         finally:
             DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
     if outcome.exception:
-        raise BuildFailed(f"dbt could not run: {_unwrapped(str(outcome.exception))}")
+        message = f"dbt could not run: {_unwrapped(str(outcome.exception))}"
+        raise full_disk(project, message) or BuildFailed(message)
     results: list[RunResult] = list(getattr(outcome.result, "results", []))
     if not outcome.success:
         failures = [_explain(result) for result in results if result.status in ("error", "fail")]
-        raise BuildFailed("\n".join([*failures[:_MOST_FAILURES_TOLD], "The full log is logs/dbt.log."]))
+        message = "\n".join([*failures[:_MOST_FAILURES_TOLD], "The full log is logs/dbt.log."])
+        raise full_disk(project, message) or BuildFailed(message)
     return results
 
 

@@ -74,8 +74,15 @@ def _failure(project: Project, error: duckdb.Error) -> GeoldpError:
             f"Another program has {project.warehouse} open. Close it and try again; "
             f"{project.published.name} is the file to query."
         )
-    if any(cause in message for cause in ("No space left", "File too large", "quota exceeded")):
-        return StorageFailure(
-            f"There is no room on the disk to write {project.warehouse}. Free some and run the command again."
-        )
-    return StorageFailure(f"{project.warehouse} could not be used: {first_line(error)}")
+    return full_disk(project, message) or StorageFailure(
+        f"{project.warehouse} could not be used: {first_line(error)}"
+    )
+
+
+def full_disk(project: Project, message: str) -> StorageFailure | None:
+    """The error to tell in place of a message that comes down to a full disk."""
+    if not any(cause in message for cause in ("No space left", "File too large", "quota exceeded")):
+        return None
+    return StorageFailure(
+        f"There is no room on the disk to write in {project.root}. Free some and run the command again."
+    )
