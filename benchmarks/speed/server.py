@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.rows import Row
-from benchmarks.speed.warehouses import DAYS, Bench, Timing
+from benchmarks.speed.warehouses import DAYS, Bench
 
 BARE_GROUP_BY = "select protocol_id, report_date, value, count(*) from ldp_reports group by all"
 # The least that counts each id once: any one copy, and no check of whether the copies agree.
@@ -31,11 +31,9 @@ class Setup:
         return _tell(label, [bench.time_models(full_refresh=full_refresh) for _ in range(self.repeats)])
 
 
-def _tell(label: str, timings: list[Timing]) -> float:
-    seconds = median(timing.in_models for timing in timings)
-    whole = median(timing.whole_command for timing in timings)
-    print(f"{label}: {seconds:.2f} s in models, {whole:.1f} s for the whole `dbt run`", flush=True)
-    return seconds
+def _tell(label: str, timings: list[float]) -> float:
+    print(f"{label}: {', '.join(f'{seconds:.2f}' for seconds in timings)} s in models", flush=True)
+    return median(timings)
 
 
 def _at_most(work: str, ours: float, baseline: float, unit: str, limit: float) -> Row:
@@ -89,6 +87,8 @@ def oue(setup: Setup) -> Iterator[Row]:
     work = f"{DAYS * n_a_day / 1e6:.3g} million oue reports"
     seconds = (setup.time(bench, work) - fixed) / (DAYS * n_a_day)
     yield _against_peer(f"{work}, against the fastest peer's server", seconds, setup.peer_seconds["oue"], 1)
+    bench.spoil_each_day()
+    setup.time(bench, "The same with a faulty list on every day")
     bench.remove()
 
 

@@ -14,6 +14,10 @@
 
 {% macro duckdb__ldp_each(list) %}unnest({{ list }}){% endmacro %}
 
+{% macro duckdb__ldp_each_with_next(list, name, next_name) -%}
+    unnest({{ list }}) as {{ name }}, unnest({{ list }}[2:]) as {{ next_name }}
+{%- endmacro %}
+
 {% macro duckdb__ldp_integers(first, last) %}generate_series({{ first }}, {{ last }}){% endmacro %}
 
 {% macro duckdb__ldp_length(list) %}len({{ list }}){% endmacro %}
@@ -49,7 +53,3 @@
 {% macro duckdb__ldp_replace_by_day() %}
     {%- do return({'materialized': 'incremental', 'incremental_strategy': 'delete+insert', 'unique_key': 'tally_day'}) -%}
 {% endmacro %}
-
-{% macro duckdb__ldp_repeated_values(relation, column, n_values) -%}
-    select {{ column }} from {{ relation }} where {{ column }} is not null group by {{ column }} having count(*) > 1
-{%- endmacro %}

@@ -24,6 +24,11 @@
 {# In a select list: one row for each element of a list. #}
 {% macro ldp_each(list) %}{{ return(adapter.dispatch('ldp_each', 'geoldp')(list)) }}{% endmacro %}
 
+{# In a select list: the same, with the element after each, which is null after the last. It names both columns. #}
+{% macro ldp_each_with_next(list, name, next_name) %}
+    {{- return(adapter.dispatch('ldp_each_with_next', 'geoldp')(list, name, next_name)) -}}
+{% endmacro %}
+
 {# The list of integers from first to last, both included. #}
 {% macro ldp_integers(first, last) %}{{ return(adapter.dispatch('ldp_integers', 'geoldp')(first, last)) }}{% endmacro %}
 
@@ -52,8 +57,3 @@
 
 {# The config of an incremental model that replaces each tally_day that it selects. That column comes last. #}
 {% macro ldp_replace_by_day() %}{{ return(adapter.dispatch('ldp_replace_by_day', 'geoldp')()) }}{% endmacro %}
-
-{# A query for the values that occur more than once in a column of `n_values` values that are not null. #}
-{% macro ldp_repeated_values(relation, column, n_values) %}
-    {{- return(adapter.dispatch('ldp_repeated_values', 'geoldp')(relation, column, n_values)) -}}
-{% endmacro %}

@@ -16,6 +16,10 @@
 
 {% macro spark__ldp_each(list) %}explode({{ list }}){% endmacro %}
 
+{% macro spark__ldp_each_with_next(list, name, next_name) -%}
+    inline(arrays_zip({{ list }}, slice({{ list }}, 2, array_size({{ list }})))) as ({{ name }}, {{ next_name }})
+{%- endmacro %}
+
 {% macro spark__ldp_integers(first, last) %}sequence({{ first }}, {{ last }}){% endmacro %}
 
 {% macro spark__ldp_length(list) %}array_size({{ list }}){% endmacro %}
@@ -48,7 +52,3 @@
 {% macro spark__ldp_replace_by_day() %}
     {%- do return({'materialized': 'incremental', 'incremental_strategy': 'insert_overwrite', 'partition_by': ['tally_day']}) -%}
 {% endmacro %}
-
-{% macro spark__ldp_repeated_values(relation, column, n_values) -%}
-    select {{ column }} from {{ relation }} where {{ column }} is not null group by {{ column }} having count(*) > 1
-{%- endmacro %}

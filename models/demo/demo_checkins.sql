@@ -1,6 +1,6 @@
 -- One row for each SYNTHETIC check-in. In real use these stay on the phones; only a demo can see them.
 with invented as materialized (
-    select ldp_synthetic_checkin(number, 1) as checkin
+    select ldp_synthetic_checkin(numbers.number, 1) as checkin
     from range(200000) as numbers (number)
 )
 

@@ -21,8 +21,10 @@ select
     * coalesce(part_{{ n }}.part_size, 1) + coalesce(part_{{ n }}.cell_index, 0))
     {% endfor -%}
     as cell_index,
-    concat_ws(' | '{% for n in positions %}, part_{{ n }}.cell{% endfor %}) as cell,
-    true in (false{% for n in positions %}, coalesce(part_{{ n }}.is_other, false){% endfor %}) as is_other,
+    concat_ws(' | ', part_{{ positions | join('.cell, part_') }}.cell) as cell,
+    greatest(
+        part_{{ positions | join('.is_other, part_') }}.is_other
+    ) as is_other,
     {% for n in positions -%}
     part_{{ n }}.part_name as part_{{ n }}_name,
     part_{{ n }}.cell_index as part_{{ n }}_index,

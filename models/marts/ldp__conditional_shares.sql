@@ -5,12 +5,10 @@ with sums as (
     select
         *,
         {{ geoldp.ldp_estimated_variance() }} as own_variance,
-        coupled_constant + coupled_slope * {{ geoldp.ldp_limit('estimated_share_of_reports', 1) }} * n_reports as coupled
-    from (
-        select *, estimated_count / estimated_total as estimated_share_of_reports
-        from {{ ref('int_ldp__group_variances') }}
-        where group_kind in ('margin', 'pair')
-    ) as shares
+        coupled_constant
+        + coupled_slope * {{ geoldp.ldp_limit('estimated_count / estimated_total', 1) }} * n_reports as coupled
+    from {{ ref('int_ldp__group_variances') }}
+    where group_kind in ('margin', 'pair')
 ),
 
 pairs as (
@@ -94,7 +92,9 @@ select
     case when is_known then part / whole end as estimated_share,
     case
         when is_known
-            then sqrt(greatest(part_variance - 2 * part / whole * covariance + pow(part / whole, 2) * whole_variance, 0)) / whole
+            then sqrt(greatest(
+                part_variance - 2 * part / whole * covariance + pow(part / whole, 2) * whole_variance, 0
+            )) / whole
     end as standard_error,
     case when is_known then (b - sqrt(greatest(b * b - a * c, 0))) / a end as ci_low,
     case when is_known then (b + sqrt(greatest(b * b - a * c, 0))) / a end as ci_high,

@@ -1,11 +1,12 @@
 -- One row for each protocol over several alphabets, period, part and value of that part.
 with margins as (
     select
-        *,
+        variances.*,
+        protocols.floor,
+        protocols.false_discovery_rate,
         greatest(count_step, variance_linear) as step
-    from {{ ref('int_ldp__group_variances') }}
-    inner join (select protocol_id, floor, false_discovery_rate from {{ ref('ldp__protocols') }}) as settings
-        using (protocol_id)
+    from {{ ref('int_ldp__group_variances') }} as variances
+    inner join {{ ref('ldp__protocols') }} as protocols on variances.protocol_id = protocols.protocol_id
     where group_kind = 'margin'
 ),
 

@@ -1,10 +1,11 @@
 -- One row for each protocol, period and cell: whether it can be told from an empty one, and a count that sums right.
 with cells as (
-    select *
-    from {{ ref('int_ldp__cell_variances') }}
-    inner join (
-        select protocol_id, floor, false_discovery_rate, max_ticks from {{ ref('ldp__protocols') }}
-    ) as settings using (protocol_id)
+    select
+        protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, variances.q, max_repeats,
+        estimated_count, estimated_total, has_interval, counted_unit,
+        protocols.floor, protocols.false_discovery_rate, protocols.max_ticks
+    from {{ ref('int_ldp__cell_variances') }} as variances
+    inner join {{ ref('ldp__protocols') }} as protocols using (protocol_id)
 ),
 
 -- At worst, memoized reports come in blocks of max_repeats that agree, and a block counts as one report.
@@ -30,7 +31,7 @@ shifted as (
     from controlled
     window largest_first as (
         partition by protocol_id, period_start
-        order by estimated_count desc, cell_index
+        order by estimated_count desc, cell_index asc
         rows between unbounded preceding and current row
     )
 )

@@ -60,6 +60,9 @@ def batches():
     moved = resent[:20].assign(report_date=MONDAY + datetime.timedelta(days=3))
     bad = frame[(day == 3) & (frame.protocol_id == "oue")][:6].assign(report_id=None)
     bad["bits"] = pd.array([[3, 3], [2, 1], [62], [1, None], None, []], dtype=frame.bits.dtype)
+    bad["report_date"] = [
+        MONDAY + datetime.timedelta(days=3 + n) for n in range(len(bad))
+    ]  # each found alone
     lost = bad.assign(protocol_id="nobody"), bad.assign(report_date=None), bad.assign(fingerprint="v1-0")
     schema = pa.Schema.from_pandas(frame, preserve_index=False).remove_metadata()
     for hour, parts in enumerate([(first, resent[40:]), (late, resent[20:], moved, bad, *lost)]):

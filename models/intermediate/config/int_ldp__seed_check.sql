@@ -19,6 +19,10 @@ ranked as (
     from problems
 )
 
-select case when count(*) = 0 then true else {{ geoldp.ldp_raise(geoldp.ldp_lines('problem', 'place')) }} end as is_valid
+select
+    case
+        when count(*) = 0 then true
+        else {{ geoldp.ldp_raise(geoldp.ldp_lines('problem', 'place')) }}
+    end as is_valid
 from ranked
 where depth_rank = 1 and place <= 5

@@ -93,7 +93,9 @@ members as (
 
     union all
 
-    select protocol_id, cell_index, 'pair', one.part_name, one.cell, null, another.part_name, another.cell
+    select
+        protocol_id, cell_index, 'pair', one.part_name, one.cell, null,
+        another.part_name as second_set, another.cell as second_name
     from part_values as one
     inner join part_values as another using (protocol_id, cell_index)
     where one.part_position < another.part_position

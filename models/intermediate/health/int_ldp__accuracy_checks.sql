@@ -10,11 +10,8 @@ with cells as (
         max(sqrt(variance_constant) / estimated_total) as rare_error,
         count(case when not is_other and suppression_reason is null then 1 end) as n_released
     from {{ ref('int_ldp__cell_variances') }}
-    inner join (select protocol_id, cell_index, is_other from {{ ref('ldp__cells') }}) as kinds
-        using (protocol_id, cell_index)
-    inner join (
-        select protocol_id, period_start, cell_index, suppression_reason from {{ ref('ldp__released_cells') }}
-    ) as released using (protocol_id, period_start, cell_index)
+    inner join {{ ref('ldp__cells') }} using (protocol_id, cell_index)
+    inner join {{ ref('ldp__released_cells') }} using (protocol_id, period_start, period_end, cell_index)
     group by all
 ),
 
@@ -47,7 +44,8 @@ select
     printf('%d reports give the share of a rare cell a standard error of %.4f. ', n_reports, rare_error) || case
         when target_se is null then 'The protocol sets no target_se.'
         when n_reports < n_needed then printf(
-            'The target of %.4f needs %d reports. Use a longer period, or ask `geoldp plan` for a protocol that reaches it.',
+            'The target of %.4f needs %d reports. '
+            || 'Use a longer period, or ask `geoldp plan` for a protocol that reaches it.',
             target_se, n_needed
         )
         else printf('That meets the target of %.4f.', target_se)

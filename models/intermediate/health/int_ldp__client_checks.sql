@@ -8,7 +8,9 @@ with cells as (
 
 -- Even an empty cell is supported at the rate q. Far fewer means that the clients add less noise.
 unsupported as (
-    {{ geoldp.ldp_binomial_tail('cells', '(n_reports - support_count) / max_repeats', 'n_reports / max_repeats', '1 - q') }}
+    {{ geoldp.ldp_binomial_tail(
+        'cells', '(n_reports - support_count) / max_repeats', 'n_reports / max_repeats', '1 - q'
+    ) }}
 ),
 
 lowest as (
@@ -29,14 +31,14 @@ sums as (
         variances.estimated_count / variances.estimated_total as sum_a_report,
         greatest(
             variances.estimated_count - variances.largest_count,
-            case when totals.max_ticks is null then variances.estimated_total else 0 end - variances.estimated_count
+            case when protocols.max_ticks is null then variances.estimated_total else 0 end
+            - variances.estimated_count
         ) as misfit,
         -- Five standard errors, and two steps for the skew of small counts.
         5 * sqrt(greatest({{ geoldp.ldp_variance_at('largest_count') }}, {{ geoldp.ldp_estimated_variance() }}))
         + 2 * greatest(variances.count_step, variances.variance_linear) as tolerance
     from {{ ref('int_ldp__group_variances') }} as variances
-    inner join (select protocol_id, period_start, max_ticks from {{ ref('int_ldp__period_totals') }}) as totals
-        on variances.protocol_id = totals.protocol_id and variances.period_start = totals.period_start
+    inner join {{ ref('ldp__protocols') }} as protocols on variances.protocol_id = protocols.protocol_id
     where variances.group_kind = 'all'
 ),
 

@@ -28,7 +28,7 @@ ranked as (
     select
         *,
         first_value(reason) over (
-            partition by protocol_id, period_start order by reason is null, n_reports desc, reason
+            partition by protocol_id, period_start order by reason is null asc, n_reports desc, reason asc
         ) as main_reason
     from reasons
 ),

@@ -1,5 +1,8 @@
 -- One row for each day that has reports, with the period that holds it.
 {% set period = geoldp.ldp_setting('ldp_period') %}
+{% set last_days = {
+    'day': 'period_start', 'week': 'period_start + 6', 'month': 'last_day(period_start)', 'all': 'latest_day',
+} %}
 
 with days as (
     select
@@ -16,7 +19,7 @@ started as (
         {% if period == 'all' -%}
         -- A rejected report must not stretch the period.
         coalesce(min(case when has_counted then report_date end) over (), min(report_date) over ()) as period_start,
-        coalesce(max(case when has_counted then report_date end) over (), max(report_date) over ()) as last_day
+        coalesce(max(case when has_counted then report_date end) over (), max(report_date) over ()) as latest_day
         {%- else -%}
         {{ geoldp.ldp_start_of(period, 'report_date') }} as period_start
         {%- endif %}
@@ -26,6 +29,5 @@ started as (
 select
     report_date,
     period_start,
-    {{ {'day': 'period_start', 'week': 'period_start + 6', 'month': 'last_day(period_start)', 'all': 'last_day'}[period] }}
-    + 1 as period_end
+    {{ last_days[period] }} + 1 as period_end
 from started

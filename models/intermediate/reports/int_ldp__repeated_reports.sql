@@ -9,7 +9,10 @@
 
 with suspects as (
     {% if stale_days is none and n_ids -%}
-    {{ geoldp.ldp_repeated_values(reports, 'report_id', n_ids) }}
+    select report_id from {{ reports }}
+    where report_id is not null
+    group by report_id
+    having count(*) > 1
     {%- else -%}
     -- A copy may hide under any date, so the stale days' ids are looked for in all of history.
     select report_id from {{ reports }}

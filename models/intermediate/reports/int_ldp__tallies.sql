@@ -9,9 +9,7 @@
     where tallies.protocol_fingerprint is distinct from protocols.fingerprint
 {% endset %}
 {% set stale_days = geoldp.ldp_stale_days(signatures, checked_against_another_protocol) %}
-{% set bits_protocols = geoldp.ldp_look_up(
-    protocols, geoldp.ldp_lines("case when payload = 'bits' then protocol_id end", 'protocol_id'), ''
-).split() %}
+{% set bits_protocols = geoldp.ldp_bits_protocols(protocols) %}
 {% set later_copies %}
     (select * from {{ repeated }} where reason is not null and {{ geoldp.ldp_on_days(stale_days, 'tally_day') }})
 {% endset %}
@@ -19,12 +17,13 @@
     (select * from {{ ref('stg_ldp__reports') }} where {{ geoldp.ldp_on_days(stale_days) }})
 {% endset %}
 
+-- The linter cannot parse DuckDB's lambda of two arguments, which these two hold.
 with loaded as (
-    {{ geoldp.ldp_tally(reports, protocols, bits_protocols) }}
+    {{ geoldp.ldp_tally(reports, protocols, bits_protocols) }}  -- noqa: PRS
 ),
 
 resent as (
-    {{ geoldp.ldp_tally(later_copies, protocols, bits_protocols) }}
+    {{ geoldp.ldp_tally(later_copies, protocols, bits_protocols) }}  -- noqa: PRS
 ),
 
 -- Tallying everything and taking the few later copies out again is far cheaper than removing them first.
@@ -51,6 +50,10 @@ tallies as (
         {{ geoldp.ldp_tally_day() }} as tally_day
     from entries
     group by all
+),
+
+signatures as (
+    {{ signatures }}
 ),
 
 rewritten_days as (
@@ -81,4 +84,4 @@ union all
 
 select null, null, null, null, 0, 0, 0, coalesce(signatures.day_signature, ''), tally_day
 from rewritten_days
-left join ({{ signatures }}) as signatures using (tally_day)
+left join signatures using (tally_day)
