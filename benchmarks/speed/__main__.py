@@ -19,7 +19,7 @@ PARTS = ("commands", "client", *SERVER_PARTS)
 @click.option("--scale", default=1.0, help="Use this share of the reports, for a quick look.")
 @click.option("--repeats", default=3, help="Take the median of this many runs.")
 def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
-    """Measure PARTS, or all of them. That takes about a quarter of an hour and 6 GB of disk."""
+    """Measure PARTS, or all of them. A whole run takes minutes, and 6 GB of disk."""
     parts = parts or PARTS
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as name:
