@@ -89,6 +89,21 @@ def test_periods_layers_warnings_and_tooltips(visit, tmp_path):
     assert colour_at_centre(page) != style.UNKNOWN
 
 
+@pytest.mark.parametrize("alphabet", [CITY, Alphabet.from_labels("venue", list("abcdefgh"))])
+def test_the_page_is_drawn_by_the_time_it_has_loaded(browser, tmp_path, alphabet):
+    """A screenshot or a print from the command line waits for no more than the load event."""
+    published = publish(tmp_path, [alphabet], [np.full(8, 100), np.full(8, 200)])
+    write_map(published, "city", tmp_path / "m.html")
+    page = browser.new_page(offline=True)
+    page.add_init_script(
+        "delete window.DecompressionStream;"
+        "onload = () => (window.summaryAtLoad = document.getElementById('summary').textContent)"
+    )
+    page.goto((tmp_path / "m.html").as_uri())
+    assert page.evaluate("summaryAtLoad").startswith("1,600 randomized reports.")
+    page.close()
+
+
 def test_a_missing_interval_gives_its_reason_and_no_smoothed_table_no_switch(visit, tmp_path):
     page = visit(publish(tmp_path, [CITY], np.full(8, 100), note="Repeats are unbounded."))
     assert "95% interval: none\nRepeats are unbounded." in tooltip_at_centre(page)

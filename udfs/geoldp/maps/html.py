@@ -1,6 +1,7 @@
 """One HTML file that needs no network: the page's template, style and script, and its data packed small."""
 
 import base64
+import math
 import zlib
 from typing import Any
 
@@ -47,11 +48,14 @@ def render_html(
                 "total": period.total,
                 "unit": period.counted_unit,
                 "warnings": period.warnings,
-                "tables": {number: _pack_period(table, place) for number, table in tables.items()},
+                "tables": {
+                    number: (_plain if period is results.periods[-1] else _pack)(_columns(table, place))
+                    for number, table in tables.items()
+                },
             }
             for place, period in enumerate(results.periods)
         ],
-        "drawing": _pack_drawing(drawing) if drawing else None,
+        "drawing": _shapes(drawing) if drawing else None,
         "style": {name: value for name, value in vars(style).items() if name.isupper()},
     }
     environment = Environment(
@@ -65,18 +69,23 @@ def render_html(
     return page.encode(errors="replace")
 
 
+def _plain(numbers: ArrayLike) -> list[int | None]:
+    """Whole numbers for the opening view. Inflating is asynchronous, and would leave a screenshot blank."""
+    return [None if math.isnan(number) else int(number) for number in np.ravel(numbers).tolist()]
+
+
 def _pack(numbers: ArrayLike) -> str:
     """Doubles, regrouped by byte and deflated. Whole numbers leave most of the groups all zero."""
     planes = np.ascontiguousarray(numbers, dtype="<f8").reshape(-1, 1).view(np.uint8).T
     return base64.b64encode(zlib.compress(planes.tobytes())).decode()
 
 
-def _pack_period(table: Estimates, place: int) -> str:
+def _columns(table: Estimates, place: int) -> Floats:
     # The point estimate of a suppressed cell is never shown, so it is not sent.
     is_released = np.array([state.is_released for state in table.states])[table.state[place]]
     count = np.where(is_released, table.count[place].round(), np.nan)
     low, high = table.low[place].round(), table.high[place].round()
-    return _pack(
+    return np.array(
         [
             count,
             low - np.nan_to_num(count),
@@ -87,22 +96,22 @@ def _pack_period(table: Estimates, place: int) -> str:
     )
 
 
-def _pack_drawing(drawing: Drawing) -> dict[str, Any]:
+def _shapes(drawing: Drawing) -> dict[str, Any]:
     km_per_step = float(np.sqrt(drawing.areas_km2.min())) / _STEPS_ACROSS_A_CELL
 
-    def pack_rings(rings: list[Floats]) -> dict[str, str]:
+    def as_steps(rings: list[Floats]) -> dict[str, list[int | None]]:
         points = (np.vstack([np.empty((0, 2)), *rings]) / km_per_step).round()
         return {
-            "sizes": _pack([len(ring) for ring in rings]),
-            "steps": _pack(np.diff(points, axis=0, prepend=0)),
+            "sizes": [len(ring) for ring in rings],
+            "steps": _plain(np.diff(points, axis=0, prepend=0)),
         }
 
     return {
         "kmPerStep": km_per_step,
-        "cells": pack_rings(drawing.rings),
-        "owners": _pack(np.diff(drawing.owners, prepend=0)),
-        "boundary": pack_rings(drawing.boundary),
-        "areas": _pack(drawing.areas_km2.astype(np.float32)),
+        "cells": as_steps(drawing.rings),
+        "owners": _plain(drawing.owners),
+        "boundary": as_steps(drawing.boundary),
+        "areas": [float(f"{area:.7g}") for area in drawing.areas_km2],
         "byDensity": drawing.by_density,
         "isToScale": drawing.is_to_scale,
     }

@@ -36,7 +36,8 @@ async function unpack(text) {
 
 async function readItems(period, view) {
   const [, table, first, stride, partNumbers] = view;
-  const numbers = await unpack(period.tables[table]);
+  const sent = period.tables[table];
+  const numbers = Array.isArray(sent) ? sent.map((value) => value ?? NaN) : await unpack(sent);
   const width = numbers.length / 5;
   const names = partNumbers.reduce(
     (heads, part) => heads.flatMap((head) => data.parts[part].map((value) => [...head, value])),

@@ -6,10 +6,9 @@ const camera = { x: 0, y: 0, zoom: 1, fit: 1, isMoved: false };
 const scene = { rings: [], boundary: [], areas: [], cells: [], colours: [], period: null, hovered: -1 };
 let layer = data.layer;
 
-async function readRings(packed) {
-  const [sizes, steps] = await Promise.all([unpack(packed.sizes), unpack(packed.steps)]);
+function readRings({ sizes, steps }) {
   let [at, x, y] = [0, 0, 0];
-  return Array.from(sizes, (size) => {
+  return sizes.map((size) => {
     const ring = { points: [], left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
     for (let corner = 0; corner < size; corner++) {
       x += steps[at++];
@@ -223,15 +222,10 @@ function listen() {
   }).observe(canvas);
 }
 
-Promise.all([readRings(drawing.cells), readRings(drawing.boundary), unpack(drawing.owners), unpack(drawing.areas)]).then(
-  ([rings, boundary, ownerSteps, areas]) => {
-    let cell = 0;
-    rings.forEach((ring, at) => (ring.cell = cell += ownerSteps[at]));
-    Object.assign(scene, { rings, boundary, areas });
-    start((cells, period) => {
-      const isFirst = !scene.period;
-      show(cells, period);
-      if (isFirst) listen();
-    });
-  },
-);
+Object.assign(scene, { rings: readRings(drawing.cells), boundary: readRings(drawing.boundary), areas: drawing.areas });
+scene.rings.forEach((ring, at) => (ring.cell = drawing.owners[at]));
+start((cells, period) => {
+  const isFirst = !scene.period;
+  show(cells, period);
+  if (isFirst) listen();
+});
