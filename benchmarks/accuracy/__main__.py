@@ -35,9 +35,7 @@ _CHECKOUT = Path(__file__).parents[2]
 def main(checkins: tuple[Path, ...], seeds: int, output: Path, peers: Path) -> None:
     """Compare geoldp's maps with the public libraries' on files of check-ins with `lat` and `lon`."""
     if not peers.is_file():
-        raise click.UsageError(
-            f"There is no {peers}. Run `uv venv .peers && uv pip install -p .peers -r benchmarks/peers.txt`."
-        )
+        raise click.UsageError(f"There is no {peers}. Run `make .peers/bin/python`.")
     if len({path.stem for path in checkins} - {UNIFORM, SPIKE}) < len(checkins):
         raise click.UsageError("Each file names its rows in the tables, so the files need different names.")
     try:

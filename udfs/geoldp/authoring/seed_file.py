@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from geoldp.device.errors import InvalidInput
+from geoldp.files.drafts import draft_of
 
 SAVE_AS = 'Save it as "CSV UTF-8", with commas between the columns'
 # dbt leaves DuckDB to guess the quoting from the top of a seed. This many rows always take part in the guess.
@@ -116,18 +117,12 @@ def read_seed(path: Path, layout: Layout) -> SeedFile:
 def write_atomically(path: Path, text: str) -> None:
     """Readers, and a crash, see the old file or the new one. The caller holds the project's lock."""
     path = path.resolve()  # a seed may be a link into a shared folder
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(text.encode())
-            file.flush()
-            os.fsync(file.fileno())
+    with draft_of(path) as draft, draft.open("wb") as file:
+        file.write(text.encode())
+        file.flush()
+        os.fsync(file.fileno())
         if path.exists():
-            partial.chmod(path.stat().st_mode)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+            draft.chmod(path.stat().st_mode)
 
 
 def _column_name(text: str) -> str:

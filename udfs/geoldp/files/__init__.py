@@ -1,1 +1,1 @@
-"""Reading the tables and lists that users bring, strictly: a value is read exactly, or not at all."""
+"""Users' files. Reading is strict: a value is read exactly, or not at all."""

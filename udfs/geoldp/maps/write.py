@@ -1,6 +1,5 @@
 """Writing one protocol's map or bar chart from published.duckdb."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -10,6 +9,7 @@ import numpy as np
 
 from geoldp.authoring.boundary import read_boundary
 from geoldp.device.errors import InvalidInput
+from geoldp.files.drafts import draft_of
 from geoldp.maps import style
 from geoldp.maps.geojson import render_geojson
 from geoldp.maps.html import render_html
@@ -98,10 +98,7 @@ def _render_png(
 
 def _replace(output: Path, content: bytes) -> None:
     try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".geoldp-", dir=output.parent) as folder:
-            draft = Path(folder, "draft")
+        with draft_of(output) as draft:
             draft.write_bytes(content)
-            draft.replace(output)
     except OSError as error:
         raise InvalidInput(f"{output} could not be written: {error.strerror}.") from None

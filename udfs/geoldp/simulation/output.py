@@ -1,8 +1,6 @@
 """The Parquet files that `geoldp simulate` writes. They appear whole or not at all."""
 
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import combinations
 from pathlib import Path
 
@@ -11,6 +9,7 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from geoldp.device.errors import InvalidInput
+from geoldp.files.drafts import draft_of
 from geoldp.simulation.reports import Simulation
 from geoldp.simulation.rules import Fate
 
@@ -29,9 +28,9 @@ def write_files(
     simulation: Simulation, output: Path, truth: Path | None, device_ids: pa.Array | None
 ) -> None:
     with ExitStack() as stack:
-        reports = stack.enter_context(_draft(output))
+        reports = stack.enter_context(draft_of(output))
         if truth:
-            with stack.enter_context(_draft(truth)).open("wb") as file:
+            with stack.enter_context(draft_of(truth)).open("wb") as file:
                 pq.write_table(simulation.truth(), file)
         _write_reports(simulation, reports, device_ids)
 
@@ -47,13 +46,3 @@ def _write_reports(simulation: Simulation, path: Path, device_ids: pa.Array | No
             if batch.num_rows:
                 writer.write_table(batch)
             progress.update(batch.num_rows)
-
-
-@contextmanager
-def _draft(path: Path) -> Iterator[Path]:
-    """In a hidden folder, which `geoldp load` passes over, on the same disk as the result."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".geoldp-", dir=path.parent) as folder:
-        draft = Path(folder, "draft")
-        yield draft
-        draft.replace(path)

@@ -17,9 +17,8 @@ def build(project: Project, period: str | None = None, full_refresh: bool = Fals
     """dbt's results, for the warnings and timings in them. A failure leaves the published file as it was."""
     with project.lock():
         check_seeds(project)
-        with open_warehouse(
-            project
-        ):  # a locked or newer warehouse gets one line here, and a traceback from dbt
+        # A locked or newer warehouse gets one line here, where dbt would give a traceback.
+        with open_warehouse(project):
             install_package(project)
         if period:
             set_period(project, period)
