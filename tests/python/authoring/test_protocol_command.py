@@ -1,5 +1,6 @@
 import csv
 import math
+from unittest.mock import Mock
 
 import pytest
 
@@ -69,14 +70,16 @@ def test_an_id_is_never_overwritten_even_when_only_its_file_is_left(author):
     assert list(seeds.read_protocols(author.project)) == ["p"]
 
 
-def test_a_failed_write_leaves_nothing(author):
-    (author.root / "seeds" / ".ldp_protocols.csv.partial").symlink_to(author.root / "missing" / "file")
+def test_a_failed_write_leaves_nothing(author, monkeypatch):
+    # The protocol's file is written, and then the seed is not.
+    monkeypatch.setattr("os.fsync", Mock(side_effect=[None, OSError("No space left on device")]))
     before = author.project.seed("ldp_protocols").read_bytes()
     protocol = Protocol.create("p", [seeds.read_alphabet(author.project, "yn")], epsilon=1)
     with pytest.raises(OSError):
         seeds.add_protocols(author.project, [protocol])
     assert author.project.seed("ldp_protocols").read_bytes() == before
     assert not author.project.protocol_file("p").exists()
+    assert not list(author.root.rglob(".geoldp-*"))
 
 
 def test_the_users_columns_and_line_ends_are_kept(author):
