@@ -76,6 +76,7 @@ def test_periods_layers_warnings_and_tooltips(visit, tmp_path):
     assert colour_at_centre(page) == style.RAMP[-1]
     assert page.inner_text("#other") == "10.0% of all (95% interval: 9.0% to 11.0%)"
     assert page.inner_text("#health") == ""
+    assert "up to 10% of the coloured cells are empty" in page.inner_text("#layer-note")
 
     page.select_option("#period", label="2 Mar to 8 Mar 2026")
     assert settled(page).inner_text("#health") == f"Warning: {MARKUP[0]}"

@@ -54,7 +54,9 @@ def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None):
         margin = _estimates(counts.reshape(-1, *sizes).sum(axis=others), counts.sum(axis=1), note)
         margins.append(margin.rename(columns={"cell_index": "part_index"}).assign(part_name=alphabet.id))
     tables = {
-        "protocols": pd.DataFrame({"protocol_id": ["city"], "mechanism": "oue", "epsilon": 2.0}),
+        "protocols": pd.DataFrame(
+            {"protocol_id": ["city"], "mechanism": "oue", "epsilon": 2.0, "false_discovery_rate": 0.1}
+        ),
         "protocol_parts": pd.DataFrame(
             [("city", place, part.id, part.kind) for place, part in enumerate(alphabets, start=1)],
             columns=["protocol_id", "part_position", "part_name", "alphabet_kind"],

@@ -24,6 +24,7 @@ def render_html(
     places = {part.name: place for place, part in enumerate(results.parts)}
     data = {
         "layer": layer,
+        "layerNotes": style.layer_notes(results),
         "view": views.index(view),
         "views": [
             [each.label, each.table, each.first, each.stride, [places[part.name] for part in each.parts]]
@@ -111,7 +112,7 @@ def _shapes(drawing: Drawing) -> dict[str, Any]:
         "cells": as_steps(drawing.rings),
         "owners": _plain(drawing.owners),
         "boundary": as_steps(drawing.boundary),
-        "areas": [float(f"{area:.7g}") for area in drawing.areas_km2],
+        "areas": [float(f"{area:.5g}") for area in drawing.areas_km2],
         "byDensity": drawing.by_density,
         "isToScale": drawing.is_to_scale,
     }

@@ -49,7 +49,10 @@ def map_figure(results: Results, view: View, drawing: Drawing, *, title: str, la
     other = "unknown" if np.isnan(layers[layer][-1]) else f"{layers[layer][-1] / total:.1%} of all"
     if layer == "unbiased" and not np.isnan(estimates.low[0, -1]):
         other += f" (95% interval: {estimates.low[0, -1] / total:.1%} to {estimates.high[0, -1] / total:.1%})"
-    notes = (f"{style.LAYERS[layer]}. {style.LAYER_NOTES[layer]}", f"Outside the map (other): {other}.")
+    notes = (
+        f"{style.LAYERS[layer]}. {style.layer_notes(results)[layer]}",
+        f"Outside the map (other): {other}.",
+    )
     figure, axes = new_sheet(_caption(results, view, title, *notes), _MAP_HEIGHT, below=0.7)
 
     ramp = LinearSegmentedColormap.from_list("counts", style.RAMP).with_extremes(bad=style.UNKNOWN)

@@ -75,6 +75,7 @@ class Results:
     protocol_id: str
     mechanism: str
     epsilon: float
+    false_discovery_rate: float
     parts: tuple[Part, ...]
     periods: tuple[Period, ...]
     cells: Estimates
@@ -97,7 +98,7 @@ def read_results(published: Path, protocol_id: str, *, day: date | None, latest_
 
 def _read(connection: Connection, protocol_id: str, day: date | None, latest_only: bool) -> Results:
     rows = connection.execute(
-        "select protocol_id, mechanism, epsilon from ldp__protocols order by 1"
+        "select protocol_id, mechanism, epsilon, false_discovery_rate from ldp__protocols order by 1"
     ).fetchall()
     protocols = {row[0]: row for row in rows}
     if protocol_id not in protocols:
@@ -105,7 +106,7 @@ def _read(connection: Connection, protocol_id: str, day: date | None, latest_onl
             f"The last build has no protocol {shown(protocol_id)}. It has: {', '.join(protocols) or 'none'}. "
             "Run `geoldp build` after adding one."
         )
-    _, mechanism, epsilon = protocols[protocol_id]
+    _, mechanism, epsilon, rate = protocols[protocol_id]
     parts = _parts(connection, protocol_id)
     periods = _periods(connection, protocol_id)
     if day is not None:
@@ -131,7 +132,7 @@ def _read(connection: Connection, protocol_id: str, day: date | None, latest_onl
         others = tuple(axis + 1 for axis in range(len(parts)) if axis != place)
         smoothed = cells.smoothed.reshape(-1, *sizes).sum(axis=others)
         margins.append(_margin(connection, scope | {"part": part.name}, smoothed))
-    return Results(protocol_id, mechanism, float(epsilon), parts, tuple(periods), cells, tuple(margins))
+    return Results(protocol_id, mechanism, float(epsilon), rate, parts, tuple(periods), cells, tuple(margins))
 
 
 def _parts(connection: Connection, protocol_id: str) -> tuple[Part, ...]:

@@ -16,14 +16,20 @@ LAYERS = {
     "unbiased": "Unbiased estimate",
     "smoothed": "Smoothed map",
 }
-LAYER_NOTES = {
-    "unbiased": "Grey is unknown, not zero: the estimate there is too uncertain to release.",
-    "smoothed": (
-        "A model's best guess, which borrows from neighbouring cells. "
-        "It has no intervals, and stays even where the reports show no shape."
-    ),
-}
 BARS_NOTE = "Lines are 95% intervals. A grey line with no bar is unknown, not zero."
+
+
+def layer_notes(results: Results) -> dict[str, str]:
+    return {
+        "unbiased": (
+            "Grey is unknown, not zero: the estimate there is too uncertain to release. "
+            f"On average, up to {100 * results.false_discovery_rate:.3g}% of the coloured cells are empty."
+        ),
+        "smoothed": (
+            "A model's best guess, which borrows from neighbouring cells. "
+            "It has no intervals, and is flat where the reports show no shape."
+        ),
+    }
 
 
 def privacy_line(results: Results) -> str:

@@ -127,7 +127,7 @@ function hover(event, index) {
 
 function showLegend(top, nUnknown) {
   $("layer-name").textContent = style.LAYERS[layer];
-  $("layer-note").textContent = style.LAYER_NOTES[layer];
+  $("layer-note").textContent = data.layerNotes[layer];
   $("legend-unit").textContent = `Count ${drawing.byDensity ? "per km²" : "in each cell"}, on a square-root scale`;
   $("unknown").hidden = layer === "smoothed";
   $("unknown-count").textContent = `Unknown: ${number(nUnknown)} of ${number(scene.areas.length)} cells`;
