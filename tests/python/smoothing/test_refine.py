@@ -58,7 +58,12 @@ def test_a_pentagon_splits_in_place_and_empty_cells_and_other_stay(author, optio
 
 @pytest.mark.parametrize(
     ("options", "splits"),
-    [("--reports 100000", True), ("--reports 1000", False), ("--reports 100000 --epsilon 0.2", False)],
+    [
+        ("--reports 100000", True),
+        ("--reports 3000", True),
+        ("--reports 1000", False),
+        ("--reports 100000 --epsilon 0.2", False),
+    ],
 )
 def test_a_split_depends_on_the_next_rounds_noise(author, options, splits):
     publish(author, {len(HEXAGONS) - 1: 20_000, len(HEXAGONS): 980_000})

@@ -18,7 +18,7 @@ from geoldp.smoothing.smooth import smooth
 from geoldp.warehouse.project import Project
 
 # Each child gets as much noise as its parent had. A cell splits when it expects this many standard errors.
-_SPLIT_AT_STANDARD_ERRORS = 2.0
+_SPLIT_AT_STANDARD_ERRORS = 1.0
 _SEEN_AT_STANDARD_ERRORS = 1.96
 
 
