@@ -29,27 +29,55 @@
         {
             'signature': 'ldp_range(protocol_id, first_day, last_day)',
             'description': 'The estimate of every cell over these days, both included.',
-            'body': geoldp.ldp_table_function(geoldp.ldp_range_query(), order_by='cell_index'),
+            'body': geoldp.ldp_range_function(),
         },
         {
             'signature': 'ldp_sum(protocol_id, cells, first_day, last_day)',
             'description': 'The estimate of a sum of cells over these days. The list holds cells or their indices.',
-            'body': geoldp.ldp_table_function(geoldp.ldp_sum_query(), also='cells as asked_cells,'),
+            'body': geoldp.ldp_sum_function(),
         },
     ]) -%}
 {% endmacro %}
 
 
 {#
-    The body of a table function. Its query is kept as text, because DuckDB 1.4 cannot read the CTEs of a macro
-    that DuckDB 2 stored. It sees the arguments as the columns asked_*, which clash with none of its own.
+    A table function keeps its query as text, because DuckDB 1.4.0 and 1.4.1 drop the CTEs of a macro that
+    DuckDB 2 stored. The query sees the arguments as these columns, which clash with none of its own.
 #}
-{% macro ldp_table_function(query, also='', order_by=none) -%}
+{% macro ldp_asked_columns() -%}
+    protocol_id as asked_protocol, cast(first_day as date) as asked_first, cast(last_day as date) as asked_last
+{%- endmacro %}
+
+
+{% macro ldp_range_function() -%}
     table select answer.*
     from
-        (select {{ also }} protocol_id as asked_protocol, cast(first_day as date) as asked_first, cast(last_day as date) as asked_last),
-        query('{{ query | replace("'", "''") }}') as answer
-    {{ 'order by answer.' ~ order_by if order_by }}
+        (select {{ geoldp.ldp_asked_columns() }}),
+        query('{{ geoldp.ldp_range_query() | replace("'", "''") }}') as answer
+    order by answer.cell_index
+{%- endmacro %}
+
+
+{#
+    DuckDB copies each of those columns into every intermediate row, which takes gigabytes for a long list.
+    So the list comes from a CTE, and from a column only in the versions that drop the CTE.
+#}
+{% macro ldp_sum_function() -%}
+    table with asked_list as (select cells as asked_cells)
+    select answer.*
+    from
+        (select cells as asked_cells, {{ geoldp.ldp_asked_columns() }}),
+        query(replace(
+            '{{ geoldp.ldp_sum_query() | replace("'", "''") }}',
+            'from asked_list',
+            case when version() in ('v1.4.0', 'v1.4.1') then '' else 'from asked_list' end
+        )) as answer
+{%- endmacro %}
+
+
+{% macro ldp_when_no_protocol() -%}
+    when asked_protocol not in (select protocol_id from ldp__protocols)
+        then error('there is no protocol "' || asked_protocol || '": see ldp__protocols')
 {%- endmacro %}
 
 
@@ -58,8 +86,7 @@
     with range_protocols as (
         select * from ldp__protocols
         where protocol_id = case
-            when asked_protocol not in (select protocol_id from ldp__protocols)
-                then error('there is no protocol "' || asked_protocol || '": see ldp__protocols')
+            {{ geoldp.ldp_when_no_protocol() }}
             when asked_first > asked_last then error('first_day is after last_day')
             else asked_protocol
         end
@@ -90,13 +117,14 @@
 
     asked as (
         select coalesce(cast(item as varchar), 'null') as item, typeof(item) like '%INT%' as is_index
-        from (select unnest(asked_cells) as item)
+        from (select unnest(asked_cells) as item from asked_list)
     ),
 
     found as (
         select distinct
             protocol_id,
             case
+                {{ geoldp.ldp_when_no_protocol() }}
                 when cell_index is null then error('protocol "' || asked_protocol || '" has no cell "' || item || '": see ldp__cells')
                 else cell_index
             end as cell_index

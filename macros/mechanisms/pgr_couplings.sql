@@ -12,7 +12,7 @@
 
     grouped as (
         select
-            protocol_id, group_id, n_cells, point, code, codes.prime,
+            protocol_id, group_id, n_cells, point, code, first_code, codes.prime,
             n_cells * n_cells <= index_bound * codes.prime as is_small,
             cast({{ geoldp.ldp_pgr_points('codes.prime', 'dimension - 2') }} as bigint) as shared_on_line,
             cast({{ geoldp.ldp_pgr_points('codes.prime', 'dimension - 3') }} as bigint) as shared_off_line
@@ -22,22 +22,39 @@
         where dimension >= 3 and n_cells >= 2
     ),
 
-    {# A line is u + factor v. Its points are not scaled to lead with 1, so they are matched to every multiple of a cell. -#}
-    scaled as (
-        select protocol_id, point, {{ geoldp.ldp_pgr_sum('0', 'code', digits) }} as code
-        from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'prime - 1')) }} as factor from codes) as factors
-    ),
-
-    line_points as (
-        select protocol_id, group_id, {{ geoldp.ldp_pgr_sum('u_code', 'v_code', digits) }} as code
+    {#
+        The line through u < v is v + factor step, and step itself. The step has fewer digits than v: it is u,
+        or u - v where the two are as long. So only the step can lead with a digit other than 1, and the rest
+        can be counted by code as they stream past, before any join would have to hold them.
+    -#}
+    steps as (
+        select
+            protocol_id, group_id, prime, v_code, is_level,
+            case when is_level then {{ geoldp.ldp_pgr_sum('u_code', 'v_code', digits) }} else u_code end as step
         from (
             select
-                protocol_id, group_id, u.prime, u.code as u_code, v.code as v_code,
-                {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'u.prime - 1')) }} as factor
+                protocol_id, group_id, u.prime, u.prime - 1 as factor, u.code as u_code, v.code as v_code,
+                u.first_code = v.first_code as is_level
             from grouped as u
             inner join grouped as v using (protocol_id, group_id)
             where u.is_small and v.is_small and u.point < v.point
         ) as pairs
+    ),
+
+    line_points as (
+        select protocol_id, group_id, {{ geoldp.ldp_pgr_sum('v_code', 'step', digits) }} as code, count(*) as n_lines
+        from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'prime - 1')) }} as factor from steps) as factors
+        where factor > 1 or not is_level
+        group by all
+
+        union all
+
+        select protocol_id, group_id, step as code, count(*) as n_lines from steps where is_level group by all
+    ),
+
+    scaled as (
+        select protocol_id, point, {{ geoldp.ldp_pgr_sum('0', 'code', digits) }} as code
+        from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'prime - 1')) }} as factor from codes) as factors
     ),
 
     large as (select *, cast(1 as bigint) as weight from grouped where not is_small),
@@ -59,7 +76,7 @@
         {{ geoldp.ldp_pgr_transform('pairs_supported', protocols, ['group_id'], 'alphabet_size', digits) }}
     )
 
-    select protocol_id, group_id, point as cell_index, 2 * count(*) as n_pairs
+    select protocol_id, group_id, point as cell_index, cast(2 * sum(n_lines) as bigint) as n_pairs
     from line_points
     inner join scaled using (protocol_id, code)
     group by all

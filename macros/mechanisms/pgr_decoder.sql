@@ -25,7 +25,7 @@
     base `prime`. Points come in the order of those numbers: 1, then prime to 2 prime - 1, then prime^2 on.
 #}
 {% macro ldp_pgr_codes(protocols, n_points) -%}
-    select protocol_id, prime, point, point - first_point + first_code as code
+    select protocol_id, prime, point, first_code, point - first_point + first_code as code
     from (
         select
             protocol_id, prime, first_point, first_code,

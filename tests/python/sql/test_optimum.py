@@ -1,5 +1,8 @@
 """`auto` reaches the optimum through the real models, and pgr decodes exactly at every size."""
 
+from itertools import permutations
+
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -12,8 +15,13 @@ from support.warehouse import Warehouse
 
 THOUSAND, SMALL = labels("k", 1000), labels("s", 150)
 N, DAYS = 20_000, 30
-# A few cells, a whole subspace, and a scatter: the first is walked line by line, the others transformed.
-GROUPS = {"few": [40, 42, 44, 46, 48, 50], "subspace": range(40), "scatter": range(41, 150, 2)}
+# The small groups are walked line by line, and the large ones transformed. "mixed" has codes of every length.
+GROUPS = {
+    "few": [40, 42, 44, 46, 48, 50],
+    "mixed": [0, 2, 3, 7, 11, 20, 33, 52, 100, 122, 148],
+    "subspace": range(40),
+    "scatter": range(41, 150, 2),
+}
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +41,7 @@ def trials():
         ),
         run_trials(pgr("large", labels("l", 20_000), 2), skewed_shares(20_000), 50_000, 1),
         run_trials(pgr("plane", SMALL, 3), skewed_shares(150), 2000, 1),
+        run_trials(pgr("binary", SMALL, 0.3), skewed_shares(150), 2000, 1),
         run_trials(pgr("line", labels("t", 6), 3), skewed_shares(6), 2000, 1),
         run_trials(pgr("grouped", SMALL, 1), skewed_shares(150), 1_000_000, 1),
     ]
@@ -43,12 +52,8 @@ def trials():
 def warehouse(tmp_path_factory, trials):
     warehouse = Warehouse(tmp_path_factory.mktemp("optimum"), smoothing=False)
     warehouse.add(*(run.protocol for run in trials.values()))
-    add_regions(
-        warehouse.project,
-        "groups",
-        SMALL.id,
-        {name: [SMALL.cells[i] for i in group] for name, group in GROUPS.items()},
-    )
+    for name, group in GROUPS.items():
+        add_regions(warehouse.project, name, SMALL.id, {name: [SMALL.cells[i] for i in group]})
     warehouse.append(pa.concat_tables(run.reports for run in trials.values()))
     warehouse.build(period="day")
     return warehouse
@@ -108,3 +113,33 @@ def test_a_pgr_region_has_the_variance_that_enumeration_gives(warehouse, trials,
     ad_hoc = warehouse.query(f"from ldp_sum('grouped', {cells}, '2024-01-01', '2024-01-01')")
     assert region.standard_error[0] == pytest.approx(exact, rel=0.01)
     assert ad_hoc.standard_error[0] == pytest.approx(region.standard_error[0], rel=1e-9)
+
+
+@pytest.mark.parametrize("name", GROUPS)
+@pytest.mark.parametrize("protocol_id", ["binary", "grouped", "plane"])
+def test_couplings_count_the_pairs_whose_line_holds_a_cell(warehouse, protocol_id, name):
+    """A cell is on the line through two others when every report that supports both supports it."""
+    table, expected = supports(warehouse, protocol_id, np.arange(SMALL.size)), np.zeros(SMALL.size, int)
+    for u, v in permutations(GROUPS[name], 2):
+        on_line = table[:, table[u] & table[v]].all(axis=1)
+        on_line[[u, v]] = False
+        expected += on_line
+    found = warehouse.execute(
+        "select cell_index, n_pairs from int_ldp__group_couplings semi join "
+        f"(from int_ldp__group_cells where protocol_id = '{protocol_id}' and group_name = '{name}') "
+        "using (protocol_id, group_id) order by cell_index"
+    )
+    assert found == [(cell, n_pairs) for cell, n_pairs in enumerate(expected) if n_pairs]
+
+
+@pytest.mark.parametrize("n_cells", [500, 10_000])
+def test_a_long_list_is_summed_without_a_copy_of_it_in_every_row(warehouse, n_cells):
+    """The copies would take several times the limit, and nothing may spill to disk."""
+    limits = {"memory_limit": "500MB", "temp_directory": "", "threads": 2}
+    cells = f"from ldp__cell_estimates where protocol_id = 'large' and cell_index < {n_cells}"
+    with duckdb.connect(warehouse.project.published, read_only=True, config=limits) as connection:
+        [(summed, expected)] = connection.execute(
+            f"select estimated_count, (select sum(estimated_count) {cells}) "
+            f"from ldp_sum('large', (select list(cell) {cells}), '2024-01-01', '2024-01-01')"
+        ).fetchall()
+    assert summed == pytest.approx(expected)

@@ -274,6 +274,16 @@ def test_the_stored_functions_work_in_a_renamed_copy(warehouse, tmp_path):
         pd.testing.assert_frame_equal(summed, region[summed.columns])
 
 
+def test_a_sum_takes_a_list_from_each_row_of_a_query(warehouse):
+    days = "'2024-01-01', '2024-01-07'"
+    together = warehouse.query(
+        f"select s.* from (values (range(3)), (range(7))) as lists(cells), "
+        f"ldp_sum('city_v1', lists.cells, {days}) as s order by n_cells"
+    )
+    apart = [warehouse.query(f"from ldp_sum('city_v1', range({n}), {days})") for n in (3, 7)]
+    pd.testing.assert_frame_equal(together, pd.concat(apart, ignore_index=True))
+
+
 @pytest.mark.parametrize("name", MECHANISMS)
 def test_the_stored_p_and_q_are_those_of_the_devices(warehouse, name):
     rng = np.random.default_rng(7)
@@ -293,6 +303,7 @@ def test_the_stored_p_and_q_are_those_of_the_devices(warehouse, name):
         ("select ldp_q('grr', 'nan', 100)", "epsilon must lie"),
         ("select ldp_p('grr', 2, 1)", "d must be"),
         ("from ldp_range('city_v9', '2024-01-01', '2024-01-07')", 'no protocol "city_v9"'),
+        ("from ldp_sum('city_v9', range(100), '2024-01-01', '2024-01-07')", 'no protocol "city_v9"'),
         ("from ldp_range('city_v1', '2024-01-07', '2024-01-01')", "first_day is after last_day"),
         ("from ldp_sum('city_v1', ['other', 'nowhere'], '2024-01-01', '2024-01-07')", 'no cell "nowhere"'),
     ],
