@@ -1,26 +1,20 @@
 """Whatever happens to a build, published.duckdb stays the last good one, and the next build recovers."""
 
 import resource
-import shutil
 import subprocess
 import sys
 import time
 from contextlib import chdir, contextmanager
-from pathlib import Path
 
-import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 from geoldp import Protocol
 from geoldp.cli.main import main
-from geoldp.maps.write import write_map
-from geoldp.warehouse.load import load_files
 from support.trials import disc, run_trials, skewed_shares
 from support.warehouse import Warehouse
 
 CITY = Protocol.create("city", [disc("city", 2)], epsilon=2)
-FIRST_FORMAT = Path(__file__).parents[2] / "formats" / "v1"
 HOLD_OPEN = (
     "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); input()"
 )
@@ -130,23 +124,3 @@ def test_the_next_build_recovers_while_an_analyst_holds_the_file_open(warehouse)
     assert set(warehouse.query("from ldp__cell_estimates").n_reports) == {4500}
     assert warehouse.query("from ldp__smoothed_cells").smoothed_count.sum() == pytest.approx(4500)
     assert [path.name for path in warehouse.project.root.glob("published*")] == ["published.duckdb"]
-
-
-def test_a_project_of_the_first_format_still_loads_builds_and_draws(tmp_path):
-    warehouse = Warehouse(tmp_path)
-    shutil.unpack_archive(FIRST_FORMAT / "project.tar.xz", warehouse.project.root, filter="data")
-    estimates = (
-        "select * from ldp__cell_estimates where period_start = '2026-01-05' order by protocol_id, cell_index"
-    )
-    then = warehouse.query(estimates)
-    write_map(warehouse.project.published, "city_v1", tmp_path / "old.html")
-    assert len(warehouse.query("from ldp_range('city_v1', '2026-01-05', '2026-01-06')")) == 8
-    assert Protocol.from_file(warehouse.project.protocol_file("city_v1")).size == 8
-
-    earlier, later = load_files(
-        warehouse.project, [warehouse.project.root / "reports" / name for name in ("loaded.csv", "later.csv")]
-    )
-    assert earlier.repeat_of and later.n_reports == 2
-    warehouse.build()
-    pd.testing.assert_frame_equal(warehouse.query(estimates)[then.columns], then)
-    assert warehouse.query("from ldp__build").n_reports_loaded[0] == 602

@@ -1,0 +1,65 @@
+"""The two promises: what a release offered still works, and what it stored still opens."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from geoldp import Device, Protocol
+from geoldp.maps.write import write_map
+from geoldp.warehouse.load import load_files
+from support.surface import surface
+from support.warehouse import Warehouse, query
+
+TESTS = Path(__file__).parents[2]
+FIRST_FORMAT = TESTS / "formats" / "v1"
+FIRST_WEEK = "from {} where period_start = '2026-01-05' order by protocol_id, cell_index"
+
+
+def unpacked(folder):
+    warehouse = Warehouse(folder)
+    shutil.unpack_archive(FIRST_FORMAT / "project.tar.xz", warehouse.project.root, filter="data")
+    return warehouse
+
+
+@pytest.fixture(scope="module")
+def as_stored(tmp_path_factory):
+    return unpacked(tmp_path_factory.mktemp("stored")).project
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    warehouse = unpacked(tmp_path_factory.mktemp("upgraded"))
+    reports = warehouse.project.root / "reports"
+    earlier, later = load_files(warehouse.project, [reports / "loaded.csv", reports / "later.csv"])
+    assert earlier.repeat_of and later.n_reports == 2
+    warehouse.build()
+    return warehouse
+
+
+@pytest.mark.parametrize("release", sorted((TESTS / "surfaces").iterdir()), ids=lambda path: path.stem)
+def test_all_that_a_release_offered_is_still_there(upgraded, release):
+    assert set(release.read_text().splitlines()) - set(surface(upgraded.project.root)) == set()
+
+
+def test_a_stored_published_file_still_answers_and_draws(as_stored, tmp_path):
+    write_map(as_stored.published, "city_v1", tmp_path / "old.html")
+    assert len(query(as_stored.published, "from ldp_range('city_v1', '2026-01-05', '2026-01-06')")) == 8
+    assert Protocol.from_file(as_stored.protocol_file("city_v1")).size == 8
+
+
+@pytest.mark.parametrize("table", ["ldp__cell_estimates", "ldp__released_cells"])
+def test_a_stored_warehouse_builds_to_the_same_numbers(as_stored, upgraded, table):
+    then = query(as_stored.published, FIRST_WEEK.format(table))
+    pd.testing.assert_frame_equal(upgraded.query(FIRST_WEEK.format(table))[then.columns], then)
+    assert upgraded.query("from ldp__build").n_reports_loaded[0] == 602
+
+
+def test_a_stored_device_keeps_its_spend_and_its_reports(tmp_path):
+    state = shutil.copy(FIRST_FORMAT / "device_state.sqlite", tmp_path)
+    report = json.loads((FIRST_FORMAT / "device_report.json").read_text())
+    device = Device(Protocol.from_file(FIRST_FORMAT / "device_protocol.json"), state)
+    assert device.spent() == 2
+    assert device.answer("a", report["report_date"], key="first") == report
