@@ -9,11 +9,11 @@ import pandas as pd
 
 from benchmarks.accuracy.cities import RINGS_BY_RESOLUTION, City, TrueMap
 from benchmarks.accuracy.trials import EPSILONS, subset_protocol, subset_support
-from geoldp.authoring.refine import NextRound, refine
 from geoldp.device.alphabet import MAX_CELLS, Alphabet
 from geoldp.device.mechanisms import Oue
 from geoldp.smoothing.estimates import Estimates, Floats
 from geoldp.smoothing.geography import Geography
+from geoldp.smoothing.refine import NextRound, refine
 from geoldp.smoothing.slices import nearest_with_total
 from geoldp.smoothing.smooth import smooth
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from geoldp.authoring.cover import disc
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.errors import InvalidInput
 from geoldp.files.header import name_key
 from geoldp.files.tables import column_names, read_table
 from geoldp.files.values import to_floats
+from geoldp.geo.cover import disc
 from geoldp.simulation.columns import USUAL_NAMES
 from geoldp.smoothing.estimates import Floats
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy.trials import Trial
-from geoldp.authoring.seeds import add_alphabets, add_protocols
 from geoldp.device.errors import GeoldpError
+from geoldp.project import Project
+from geoldp.seeds.store import add_alphabets, add_protocols
 from geoldp.smoothing.estimates import Floats
-from geoldp.warehouse.project import Project
 from geoldp.warehouse.scaffold import create_project
 from geoldp.warehouse.store import open_warehouse
 

@@ -11,8 +11,8 @@ import numpy as np
 import pyarrow as pa
 
 from geoldp import Alphabet, Protocol
-from geoldp.authoring.seeds import add_alphabets, add_protocols
 from geoldp.device.randomness import RandomSource
+from geoldp.seeds.store import add_alphabets, add_protocols
 from geoldp.simulation.reports import payload_array, random_uuids
 from geoldp.warehouse.dbt import run_dbt
 from geoldp.warehouse.scaffold import create_project

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from geoldp.authoring.seeds import read_alphabet, read_protocol
+from geoldp.seeds.store import read_alphabet, read_protocol
 from support.authoring import Author
 from support.smoothing import disc
 

@@ -6,9 +6,9 @@ from contextlib import chdir
 
 from click.testing import CliRunner
 
-from geoldp.authoring.seeds import write_empty_seeds
 from geoldp.cli.main import main
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
+from geoldp.seeds.store import write_empty_seeds
 
 
 class Author:

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
+from geoldp.project import Project
 from geoldp.warehouse.dbt import run_dbt
-from geoldp.warehouse.project import Project
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 

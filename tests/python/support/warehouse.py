@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from geoldp.authoring.seeds import add_alphabets, add_protocols, read_alphabets
+from geoldp.seeds.store import add_alphabets, add_protocols, read_alphabets
 from geoldp.simulation.reports import payload_array
 from geoldp.warehouse.build import build
 from geoldp.warehouse.load import load_files

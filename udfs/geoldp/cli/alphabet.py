@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 if TYPE_CHECKING:
     from geoldp.device.alphabet import Alphabet
@@ -42,9 +42,9 @@ def command(
     A map ends in the cell `other`, for everywhere else on Earth. Build it from public geography, never from
     check-ins. An id is never overwritten.
     """
-    from geoldp.authoring import lists
-    from geoldp.authoring.seeds import add_alphabets
     from geoldp.device.alphabet import Alphabet, check_id
+    from geoldp.seeds import lists
+    from geoldp.seeds.store import add_alphabets
 
     if sum(source is not None for source in (boundary, center, cells, labels, labels_file, buckets)) != 1:
         raise click.UsageError(
@@ -58,12 +58,12 @@ def command(
     check_id("alphabet", alphabet_id)
 
     if boundary is not None and resolution is not None:
-        from geoldp.authoring.boundary import read_boundary
-        from geoldp.authoring.cover import Cover
+        from geoldp.geo.boundary import read_boundary
+        from geoldp.geo.cover import Cover
 
         alphabet = Alphabet.from_h3(alphabet_id, Cover(read_boundary(boundary)).cells(resolution))
     elif center is not None and rings is not None and resolution is not None:
-        from geoldp.authoring.cover import disc
+        from geoldp.geo.cover import disc
 
         point = lists.split_numbers("--center", center, "40.75,-73.98")
         if len(point) != 2:
@@ -95,7 +95,7 @@ def command(
 def _describe_map(alphabet: "Alphabet") -> None:
     import h3
 
-    from geoldp.authoring.text import counted
+    from geoldp.text import counted
 
     cells = alphabet.cells[:-1]
     resolutions = " and ".join(map(str, sorted(alphabet.resolutions)))

@@ -2,7 +2,7 @@
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 
 @click.command("build")
@@ -16,8 +16,8 @@ from geoldp.warehouse.project import Project
 )
 def command(period: str | None, full_refresh: bool) -> None:
     """Build the estimates with dbt, test them, and replace published.duckdb."""
+    from geoldp.cli.printing.build_report import summarize
     from geoldp.warehouse.build import build
-    from geoldp.warehouse.summary import summarize
 
     project = Project.current()
     results = build(project, period, full_refresh)

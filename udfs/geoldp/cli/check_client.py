@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 EXIT_FAILED = 1
 EXIT_TOO_FEW = 3
@@ -22,9 +22,9 @@ def command(file: Path, protocol_id: str) -> None:
     Under memoization, draw a new stored answer for each row.
     Exits with 0 on a pass, 1 on a failure, and 3 when there are too few reports to tell.
     """
-    from geoldp.authoring.seeds import read_protocol
     from geoldp.conformance.sample import read_sample
     from geoldp.conformance.verdict import EPSILON_TOLERANCE, FALSE_ALARM_RATE, judge
+    from geoldp.seeds.store import read_protocol
 
     protocol = read_protocol(Project.current(), protocol_id)
     sample = read_sample(file, protocol)

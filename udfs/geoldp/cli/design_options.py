@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
-from geoldp.authoring.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR, SETTINGS
 from geoldp.device.decimals import plain
 from geoldp.device.mechanisms import MECHANISMS
+from geoldp.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR, SETTINGS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

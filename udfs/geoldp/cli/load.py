@@ -2,7 +2,7 @@
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 
 @click.command("load")

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from geoldp.device.errors import GeoldpError
-from geoldp.warehouse.project import ProjectBusy
+from geoldp.project import ProjectBusy
 
 COMMANDS = (
     "init",

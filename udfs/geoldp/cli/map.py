@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 
 @click.command("map")

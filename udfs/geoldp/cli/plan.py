@@ -7,13 +7,13 @@ from typing import Any
 
 import click
 
-from geoldp.authoring import plan_report
-from geoldp.authoring.planning import Design, solve, stand_in_alphabet
-from geoldp.authoring.seeds import read_named_alphabets
-from geoldp.authoring.settings import MAX_COUNT, check_settings
 from geoldp.cli.design_options import design_options, take_settings
+from geoldp.cli.printing import plan_report
 from geoldp.device.protocol import MAX_REPORTS
-from geoldp.warehouse.project import Project
+from geoldp.planning.plan import Design, solve, stand_in_alphabet
+from geoldp.project import Project
+from geoldp.seeds.settings import MAX_COUNT, check_settings
+from geoldp.seeds.store import read_named_alphabets
 
 
 @click.command("plan")
@@ -79,10 +79,10 @@ def command(
         )
 
     if boundary is not None:
-        from geoldp.authoring import map_plan_report
-        from geoldp.authoring.boundary import read_boundary
-        from geoldp.authoring.cover import Cover
-        from geoldp.authoring.map_planning import grids, plan_map
+        from geoldp.cli.printing import map_plan_report
+        from geoldp.geo.boundary import read_boundary
+        from geoldp.geo.cover import Cover
+        from geoldp.planning.map_plan import grids, plan_map
 
         comparison = plan_map(
             grids(Cover(read_boundary(boundary)), resolution), design, epsilon, reports, target_se

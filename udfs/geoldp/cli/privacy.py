@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 WIDTH = 100
 FOOTER = (
@@ -20,8 +20,8 @@ FOOTER = (
 @click.option("--json", "as_json", is_flag=True, help="Print the numbers as JSON; null means no bound.")
 def command(protocol_id: str | None, as_json: bool) -> None:
     """State each protocol's privacy in plain words and numbers."""
-    from geoldp.authoring.privacy import guarantee, statement
-    from geoldp.authoring.seeds import read_protocol, read_protocols
+    from geoldp.planning.privacy import guarantee, statement
+    from geoldp.seeds.store import read_protocol, read_protocols
 
     project = Project.current()
     protocols = (

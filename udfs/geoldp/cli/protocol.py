@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from geoldp.authoring import plan_report
-from geoldp.authoring.planning import Design, Plan
-from geoldp.authoring.seeds import add_protocols, read_named_alphabets
-from geoldp.authoring.text import counted
 from geoldp.cli.design_options import design_options, take_settings
+from geoldp.cli.printing import plan_report
 from geoldp.device.protocol import REPORT_PERIODS, Protocol
-from geoldp.warehouse.project import Project
+from geoldp.planning.plan import Design, Plan
+from geoldp.project import Project
+from geoldp.seeds.store import add_protocols, read_named_alphabets
+from geoldp.text import counted
 
 _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
 

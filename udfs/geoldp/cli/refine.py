@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from geoldp.device.alphabet import MAX_CELLS
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 _FINEST_H3_RESOLUTION = 15
 # The first round cannot see inside a cell, so each further step is more of a guess.
@@ -58,13 +58,13 @@ def command(
     """
     import h3
 
-    from geoldp.authoring.refine import NextRound, map_position, read_pooled_estimates, refine
-    from geoldp.authoring.seeds import add_alphabets, read_protocol
-    from geoldp.authoring.text import counted, percent
     from geoldp.device.alphabet import Alphabet, check_id
     from geoldp.device.decimals import plain
     from geoldp.device.errors import InvalidInput
     from geoldp.device.mechanisms import make_mechanism
+    from geoldp.seeds.store import add_alphabets, read_protocol
+    from geoldp.smoothing.refine import NextRound, map_position, read_pooled_estimates, refine
+    from geoldp.text import counted, percent
 
     project = Project.current()
     check_id("alphabet", alphabet_id)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 
 @click.command("regions")
@@ -23,11 +23,11 @@ def command(region_set: str, alphabet_id: str, boundary: Path, name_property: st
     Each cell goes to the one region that holds most of it. The rows go to seeds/ldp_regions.csv, and the
     next build fills ldp__region_estimates.
     """
-    from geoldp.authoring.boundary import read_named_boundaries
-    from geoldp.authoring.region_seed import check_region_set
-    from geoldp.authoring.regions import assign_cells
-    from geoldp.authoring.seeds import add_regions, read_alphabet
-    from geoldp.authoring.text import counted, table
+    from geoldp.geo.boundary import read_named_boundaries
+    from geoldp.geo.regions import assign_cells
+    from geoldp.seeds.regions import check_region_set
+    from geoldp.seeds.store import add_regions, read_alphabet
+    from geoldp.text import counted, table
 
     project = Project.current()
     check_region_set(region_set)

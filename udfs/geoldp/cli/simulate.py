@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 FILE = click.Path(path_type=Path)
 
@@ -75,13 +75,13 @@ def command(
     CHECKINS is Parquet, CSV, TSV or JSON Lines, gzipped or not, with the columns lat, lon and checked_in_at.
     With user_id, each user is a device that keeps to the protocol's report cap, budget and stored answers.
     """
-    from geoldp.authoring.seeds import read_protocol
+    from geoldp.cli.printing.simulation_report import summary
     from geoldp.device.randomness import RandomSource
+    from geoldp.seeds.store import read_protocol
     from geoldp.simulation.checkins import ReadOptions, read_checkins
     from geoldp.simulation.columns import ColumnOptions
     from geoldp.simulation.output import check_paths, write_files
     from geoldp.simulation.reports import simulate
-    from geoldp.simulation.summary import summary
 
     protocol = read_protocol(Project.current(), protocol_id)
     check_paths(checkins, output, truth)

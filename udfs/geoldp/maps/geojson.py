@@ -7,7 +7,7 @@ from typing import Any
 import h3
 import shapely
 
-from geoldp.authoring.geometry import cell_outlines
+from geoldp.geo.geometry import cell_outlines
 from geoldp.maps.results import Results
 from geoldp.maps.views import View
 

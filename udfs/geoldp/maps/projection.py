@@ -7,7 +7,7 @@ import h3
 import numpy as np
 import shapely
 
-from geoldp.authoring.geometry import KM_PER_DEGREE, Shape, cell_outlines, polygons_of
+from geoldp.geo.geometry import KM_PER_DEGREE, Shape, cell_outlines, polygons_of
 from geoldp.maps.results import Floats
 
 _RADIUS_KM = float(np.degrees(KM_PER_DEGREE))

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from geoldp.authoring.boundary import read_boundary
 from geoldp.device.errors import InvalidInput
-from geoldp.files.drafts import draft_of
+from geoldp.geo.boundary import read_boundary
 from geoldp.maps import style
 from geoldp.maps.geojson import render_geojson
 from geoldp.maps.html import render_html
 from geoldp.maps.projection import Drawing, draw
 from geoldp.maps.results import Period, Results, read_results
 from geoldp.maps.views import View, choose_view, list_views
+from geoldp.project import draft_of
 
 
 @dataclass(frozen=True)

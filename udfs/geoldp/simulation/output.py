@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.drafts import draft_of
+from geoldp.project import draft_of
 from geoldp.simulation.reports import Simulation
 from geoldp.simulation.rules import Fate
 

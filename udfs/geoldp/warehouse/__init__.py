@@ -1,1 +1,1 @@
-"""The server side: a project folder, loading reports, building and publishing."""
+"""The server side: loading reports, building and publishing."""

@@ -4,11 +4,11 @@ from dbt.artifacts.schemas.run import RunResult
 from dbt.contracts.graph.nodes import ModelNode
 from tqdm import tqdm
 
-from geoldp.authoring.seeds import check_seeds
+from geoldp.project import Project
+from geoldp.seeds.store import check_seeds
 from geoldp.warehouse.dbt import run_dbt
 from geoldp.warehouse.package import install_package
 from geoldp.warehouse.period import read_period, set_period
-from geoldp.warehouse.project import Project
 from geoldp.warehouse.publish import Table, publish
 from geoldp.warehouse.store import open_warehouse
 

@@ -11,7 +11,7 @@ from dbt.artifacts.schemas.run import RunResult
 from dbt.cli.main import dbtRunner
 
 from geoldp.device.errors import GeoldpError
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 from geoldp.warehouse.store import full_disk
 
 _MOST_FAILURES_TOLD = 3

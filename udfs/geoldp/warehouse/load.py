@@ -13,9 +13,9 @@ from geoldp.files.content import Content, digest_of_start, find_format, survey
 from geoldp.files.engine import Connection
 from geoldp.files.paths import TABLE_SUFFIXES, find_files
 from geoldp.files.source import Source, open_source
+from geoldp.project import Project
 from geoldp.warehouse.load_progress import Progress
 from geoldp.warehouse.load_review import review
-from geoldp.warehouse.project import Project
 from geoldp.warehouse.report_file import REPORT_COLUMNS, ReportFile, partition_values, read_reports
 from geoldp.warehouse.store import open_warehouse
 

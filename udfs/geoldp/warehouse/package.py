@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 
 VENDORED = "vendor/geoldp"
 _PACKAGE = ("dbt_project.yml", "macros", "models", "tests/data")

@@ -2,9 +2,8 @@
 
 import re
 
-from geoldp.authoring.seed_file import write_atomically
 from geoldp.device.errors import InvalidInput
-from geoldp.warehouse.project import Project
+from geoldp.project import Project, write_atomically
 
 _SETTING = re.compile(r"^([ \t]+ldp_period:[ \t]*)[\"']?(\w+)[\"']?", re.MULTILINE)
 

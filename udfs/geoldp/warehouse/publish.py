@@ -7,7 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from geoldp.files.engine import Connection, identifier, literal
-from geoldp.warehouse.project import Project
+from geoldp.project import Project
 from geoldp.warehouse.store import open_warehouse
 
 FORMAT_VERSION = 1

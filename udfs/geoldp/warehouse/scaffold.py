@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from geoldp.authoring.seeds import write_empty_seeds
 from geoldp.device.errors import InvalidInput
+from geoldp.project import Project
+from geoldp.seeds.store import write_empty_seeds
 from geoldp.warehouse.package import install_package, package_root
-from geoldp.warehouse.project import Project
 from geoldp.warehouse.store import open_warehouse
 
 _TEMPLATE = Path(__file__).parent / "template"

@@ -7,7 +7,7 @@ import duckdb
 
 from geoldp.device.errors import GeoldpError, InvalidInput
 from geoldp.files.engine import Connection, connect, first_line
-from geoldp.warehouse.project import Project, ProjectBusy
+from geoldp.project import Project, ProjectBusy
 
 FORMAT_VERSION = 1
 

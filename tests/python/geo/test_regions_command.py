@@ -1,0 +1,102 @@
+import csv
+
+import h3
+import numpy as np
+import pytest
+
+from geoldp.geo.boundary import read_named_boundaries
+from geoldp.geo.regions import assign_cells
+from geoldp.seeds.store import check_seeds, read_alphabet
+from support.authoring import collection, feature, polygon, ring
+from support.real_data import real_file
+
+WEST, EAST = ring(-74.0, 40.73, -73.98, 40.77), ring(-73.98, 40.73, -73.96, 40.77)
+
+
+@pytest.fixture
+def author(author):
+    author.run("alphabet city --center=40.75,-73.98 --rings 6 --resolution 8")
+    return author
+
+
+def command(author, *features, region_set="s", alphabet="city"):
+    path = author.geojson(collection(*features))
+    return f"regions {region_set} --alphabet {alphabet} --boundary {path} --name-property name"
+
+
+def stored(author):
+    with author.project.seed("ldp_regions").open(encoding="utf-8", newline="") as file:
+        return {row["cell"]: row["region"] for row in csv.DictReader(file)}
+
+
+def test_owners_and_misfit_agree_with_random_points(author):
+    path = author.geojson(collection(feature(polygon(WEST), name="w"), feature(polygon(EAST), name="e")))
+    alphabet = read_alphabet(author.project, "city")
+    east, west = assign_cells(alphabet, read_named_boundaries(author.root / path, "name"))
+    # A regular grid, 400 points to a cell, measures these shares to well under 1%.
+    lats, lons = (
+        axis.ravel() for axis in np.meshgrid(np.linspace(40.71, 40.79, 240), np.linspace(-74.02, -73.94, 240))
+    )
+    cells = np.array(alphabet.cells)[alphabet.encode_points(lats, lons)]
+    for region, side in ((east, lons > -73.98), (west, lons < -73.98)):
+        inside, counted = (
+            side & (abs(lats - 40.75) < 0.02) & (abs(lons + 73.98) < 0.02),
+            np.isin(cells, region.cells),
+        )
+        assert region.outside == pytest.approx(1 - inside[counted].mean(), abs=0.01)
+        assert region.missed == pytest.approx(1 - counted[inside].mean(), abs=0.01)
+        assert 0 < region.missed < 0.15
+    assert not set(east.cells) & set(west.cells)
+
+
+def test_features_of_one_name_merge_and_a_region_with_no_cell_is_named(author):
+    speck = polygon(ring(-73.99, 40.75, -73.9899, 40.7501))
+    name = 'Hell\'s "Kitchen", 東'
+    output = author.run(
+        command(
+            author,
+            feature(polygon(WEST), name=name),
+            feature(polygon(EAST), Name=name),
+            feature(speck, name=7.0),
+        )
+    )
+    assert set(stored(author).values()) == {name}
+    assert h3.latlng_to_cell(40.75, -73.965, 8) in stored(author)
+    assert "no cell went to 7." in output
+    check_seeds(author.project)
+
+
+def test_a_set_is_laid_once_over_each_alphabet(author):
+    west = feature(polygon(WEST), name="w")
+    author.run(command(author, west), "alphabet v2 --center=40.75,-73.98 --rings 6 --resolution 9")
+    assert "already exists" in author.refused(command(author, west))
+    author.run(command(author, west, alphabet="v2"))
+    check_seeds(author.project)
+
+
+@pytest.mark.parametrize(
+    ("region", "options", "cause"),
+    [
+        (feature(polygon(WEST), title="w"), {}, "it has 'title'"),
+        (feature(polygon(WEST), name=None), {}, "Give the feature a name"),
+        (feature(polygon(WEST), name="=1+1"), {}, "formula"),
+        (feature(polygon(ring(2, 48, 3, 49)), name="w"), {}, "No region overlaps"),
+        (feature(polygon(WEST), name="w"), {"region_set": "h3_res_7"}, "reserved"),
+        (feature(polygon(WEST), name="w"), {"alphabet": "q"}, "not H3 cells"),
+    ],
+)
+def test_bad_regions_are_refused_by_name(author, region, options, cause):
+    author.run("alphabet q --labels a,b")
+    assert cause in author.refused(command(author, region, **options))
+
+
+def test_the_boroughs_of_new_york(author):
+    boroughs = real_file("nyc_boroughs.geojson")
+    author.run(
+        f"alphabet nyc --boundary '{boroughs}' --resolution 7",
+        f"regions boroughs --alphabet nyc --boundary '{boroughs}' --name-property BoroName",
+    )
+    regions = stored(author)
+    assert set(regions) == set(read_alphabet(author.project, "nyc").cells[:-1])
+    assert regions[h3.latlng_to_cell(40.758, -73.986, 7)] == "Manhattan"
+    assert regions[h3.latlng_to_cell(40.645, -73.78, 7)] == "Queens"

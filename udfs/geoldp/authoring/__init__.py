@@ -1,1 +1,0 @@
-"""Designing a collection: alphabets, protocols, regions and planning."""

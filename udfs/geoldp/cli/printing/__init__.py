@@ -1,0 +1,1 @@
+"""Results in words, as the commands print them."""

@@ -1,0 +1,1 @@
+"""Boundaries, and the cells that cover them."""

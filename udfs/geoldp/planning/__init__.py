@@ -1,0 +1,1 @@
+"""What a protocol will cost in error and in privacy, before it ships."""

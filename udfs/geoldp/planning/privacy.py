@@ -1,0 +1,178 @@
+"""What a protocol promises, in numbers and in plain words. The table ldp__privacy states the same numbers."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from geoldp.device.budget import Budget, price
+from geoldp.device.protocol import Protocol
+from geoldp.text import counted
+
+WINDOW_DAYS = {"week": 7, "month": 31, "year": 366}
+# The most calendar days, weeks and months that a run of that many days can touch.
+PERIODS_TOUCHED = {
+    "day": WINDOW_DAYS,
+    "week": {"week": 2, "month": 6, "year": 54},
+    "month": {"week": 2, "month": 3, "year": 13},
+}
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """Epsilons, named as in ldp__privacy. None is unbounded in a worst case, and elsewhere does not apply."""
+
+    protocol_id: str
+    epsilon: float
+    memo_epsilon: float | None
+    worst_week: float | None
+    worst_month: float | None
+    worst_year: float | None
+    worst_week_given_returns: float | None
+    worst_month_given_returns: float | None
+    worst_year_given_returns: float | None
+    amplified_epsilon: float | None
+
+
+def guarantee(protocol: Protocol) -> Guarantee:
+    """A memoized protocol has no unconditional bound beyond one report, even under a cap.
+
+    Two reports from one stored answer can be equal where two from different cells would differ, which no
+    epsilon covers. And with the pattern of returns fixed, two reports from one cell can already reveal nearly
+    the whole memo epsilon, so each report that the cap allows counts as that.
+    """
+    week, month, year = (_most_spent(protocol, window) for window in WINDOW_DAYS)
+    memoized = protocol.memo_epsilon is not None
+    rate = protocol.sample_rate
+    return Guarantee(
+        protocol_id=protocol.id,
+        epsilon=protocol.epsilon,
+        memo_epsilon=protocol.memo_epsilon,
+        worst_week=None if memoized else week,
+        worst_month=None if memoized else month,
+        worst_year=None if memoized else year,
+        worst_week_given_returns=week if memoized else None,
+        worst_month_given_returns=month if memoized else None,
+        worst_year_given_returns=year if memoized else None,
+        amplified_epsilon=math.log1p(rate * math.expm1(protocol.epsilon)) if rate < 1 else None,
+    )
+
+
+def _most_spent(protocol: Protocol, window: str) -> float | None:
+    bounds = []
+    if protocol.max_reports is not None and protocol.report_period is not None:
+        spends = protocol.max_reports * PERIODS_TOUCHED[protocol.report_period][window]
+        if protocol.memo_epsilon is not None:
+            spends = min(spends, protocol.size)  # a cell is paid for once
+        bounds.append(spends * Fraction(price(protocol)))
+    if budget := Budget.of(protocol):
+        bounds.append(budget.epsilon * math.ceil(WINDOW_DAYS[window] / budget.days))
+    return float(min(bounds)) if bounds else None
+
+
+def statement(protocol: Protocol) -> list[tuple[str, str]]:
+    """Headings and sentences for someone who signs the protocol off."""
+    numbers = guarantee(protocol)
+    is_map = all(alphabet.kind == "h3" for alphabet in protocol.alphabets) and len(protocol.alphabets) == 1
+    unit, cell = ("check-in", "place") if is_map else ("answer", "answer")
+    lines = [
+        ("Unit protected", _unit(protocol, is_map)),
+        (
+            "One report",
+            f"Epsilon {_text(protocol.epsilon)}. Whatever is sent, it is at most "
+            f"{math.ceil(round(math.exp(protocol.epsilon) * 100, 6)) / 100:,.12g} times as likely from one "
+            f"{cell} as from any other.",
+        ),
+        ("Limits", _limits(protocol)),
+    ]
+    if protocol.memo_epsilon is None:
+        worst = _over_time(numbers.worst_week, numbers.worst_month, numbers.worst_year)
+        if numbers.worst_week is None:
+            worst += f" Every {unit} that a device reports adds {_text(protocol.epsilon)}."
+        lines.append(("Worst case", worst))
+    else:
+        lines += _memo_lines(protocol, numbers, cell)
+    payload = "number" if protocol.mechanism.payload == "value" else "list of cell numbers"
+    lines.append(
+        (
+            "Server stores",
+            f"The protocol's id and fingerprint, the day, one randomized {payload}, a random report id and "
+            "the time of loading. No coordinate, no time of day, and no device id unless the app adds one.",
+        )
+    )
+    if numbers.amplified_epsilon is not None:
+        rate = protocol.parameters["sample_rate"]
+        lines.append(
+            (
+                "Amplified",
+                f"Not part of the guarantee. A device takes part with probability {rate}. "
+                "Assuming that the server cannot see who took part (by IP address or login, say), one report "
+                f"typically costs {_text(numbers.amplified_epsilon)}. That is not a bound.",
+            )
+        )
+    return lines
+
+
+def _unit(protocol: Protocol, is_map: bool) -> str:
+    if is_map:
+        what = f"One check-in: which of {protocol.size:,} cells it was in."
+    elif protocol.max_ticks is not None:
+        what = f"One answer: all of its ticks together, up to {protocol.max_ticks} of {protocol.size:,}."
+    elif len(protocol.alphabets) > 1:
+        what = f"One answer: its {' and '.join(protocol.part_names)} together."
+    else:
+        what = f"One answer: which of {protocol.size:,} choices it was."
+    return f"{what} The day, and the fact that a report was sent, are not hidden."
+
+
+def _limits(protocol: Protocol) -> str:
+    cap = "No report cap."
+    if protocol.max_reports is not None:
+        cap = f"At most {counted(protocol.max_reports, 'report')} a calendar {protocol.report_period}."
+    budget = Budget.of(protocol)
+    if budget is None:
+        return f"{cap} No budget."
+    return (
+        f"{cap} A budget of {_text(float(budget.epsilon))} in any {counted(budget.days, 'day')}, "
+        "which counts the device's other protocols too."
+    )
+
+
+def _memo_lines(protocol: Protocol, numbers: Guarantee, cell: str) -> list[tuple[str, str]]:
+    bounds = _over_time(
+        numbers.worst_week_given_returns, numbers.worst_month_given_returns, numbers.worst_year_given_returns
+    )
+    return [
+        (
+            f"One {cell}",
+            f"Memo epsilon {price(protocol)}, however often it is reported: the device draws one randomized "
+            f"answer for each distinct {cell} and keeps it.",
+        ),
+        (
+            "Worst case",
+            f"{_over_time()} The pattern of returns (which reports come "
+            f"from the same {cell}) is not protected.",
+        ),
+        (
+            "Given returns",
+            f"{bounds} This bound holds only for a given pattern of returns, and covers the {cell}s first "
+            "reported in that time. Earlier ones were paid for earlier, and add to it.",
+        ),
+        (
+            "Also revealed",
+            "Reports can be linked to each other without any id, and then show when a device moves on or "
+            f"comes back. A budget running out reveals the number of distinct {cell}s reported.",
+        ),
+    ]
+
+
+def _over_time(*bounds: float | None) -> str:
+    known = [_text(bound) for bound in bounds if bound is not None]
+    if not known:
+        return "Epsilon is unbounded over a week, a month and a year."
+    week, month, year = known
+    return f"Epsilon {week} over a week, {month} over a month and {year} over a year."
+
+
+def _text(epsilon: float) -> str:
+    """Rounded up, so that the words never promise more than the number."""
+    return f"{math.ceil(Fraction(str(epsilon)) * 10_000) / 10_000:,.15g}"

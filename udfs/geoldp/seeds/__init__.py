@@ -1,0 +1,1 @@
+"""The alphabets, protocols and regions that a project keeps as dbt seeds."""
