@@ -217,7 +217,7 @@ def test_load_times_rise_even_if_the_clock_is_set_back():
 
 
 def test_a_newer_format_is_refused():
-    sql("update ldp_format set format_version = 2")
+    sql("update ldp_format set format_version = 3")
     assert "Upgrade geoldp" in load(save("a.csv", ONE), exit_code=1)
 
 

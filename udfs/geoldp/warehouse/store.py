@@ -9,10 +9,12 @@ from geoldp.device.errors import GeoldpError, InvalidInput
 from geoldp.files.engine import Connection, connect, first_line
 from geoldp.project import Project, ProjectBusy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
+# Version 2 only adds tables, so making the missing ones is the whole migration from version 1.
 _TABLES = f"""
     create table if not exists ldp_format as select {FORMAT_VERSION} as format_version;
+    update ldp_format set format_version = {FORMAT_VERSION} where format_version < {FORMAT_VERSION};
     create table if not exists ldp_reports (
         protocol_id varchar,
         report_date date,
@@ -31,6 +33,19 @@ _TABLES = f"""
         n_bytes bigint not null,
         n_reports bigint not null
     );
+    create table if not exists ldp_tallies (
+        protocol_id varchar,
+        report_date date,
+        value bigint,
+        n_reports bigint,
+        fingerprint varchar,
+        loaded_at timestamp
+    );
+    create table if not exists ldp_seen_files (
+        path varchar not null,
+        stamp varchar not null,
+        digest varchar not null
+    );
 """
 
 
@@ -40,7 +55,7 @@ class StorageFailure(GeoldpError):
 
 @contextmanager
 def open_warehouse(project: Project) -> Iterator[Connection]:
-    """Connect for writing, making the raw tables where they are missing."""
+    """Connect for writing, making the raw tables where they are missing and migrating an older format."""
     try:
         with connect(str(project.warehouse.absolute())) as connection:
             _check_format(project, connection)
@@ -60,9 +75,9 @@ def _check_format(project: Project, connection: Connection) -> None:
     if not connection.execute("from duckdb_tables() where table_name = 'ldp_format'").fetchall():
         return
     [(version,)] = connection.execute("select max(format_version) from ldp_format").fetchall()
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise InvalidInput(
-            f"{project.warehouse} has format version {version}, and this geoldp reads version "
+            f"{project.warehouse} has format version {version}, and this geoldp reads up to "
             f"{FORMAT_VERSION}. Upgrade geoldp."
         )
 
