@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from geoldp.device.mechanisms.memo import Memo
+from geoldp.device.randomness import RandomSource
 from geoldp.seeds.store import read_alphabet, read_protocol
+from geoldp.smoothing.refine import read_pooled_estimates
 from support.authoring import Author
 from support.smoothing import disc
 
@@ -23,18 +26,28 @@ def author(tmp_path):
 
 def publish(author, *weeks, protocol_id="first"):
     """Each week maps cell indices to true counts, and gets the support that those lead one to expect."""
-    protocol, frames = read_protocol(author.project, protocol_id), []
-    for week, counts in enumerate(weeks):
-        truth = np.bincount(list(counts), list(counts.values()), protocol.size)
-        support = np.round(truth * protocol.p + (truth.sum() - truth) * protocol.q).astype(int)
-        frame = pd.DataFrame({"cell_index": range(protocol.size), "support_count": support})
+    protocol = read_protocol(author.project, protocol_id)
+    truths = [np.bincount(list(counts), list(counts.values()), protocol.size) for counts in weeks]
+    supports = [np.round(truth * protocol.p + (truth.sum() - truth) * protocol.q) for truth in truths]
+    publish_support(author, protocol, supports, [truth.sum() for truth in truths])
+
+
+def publish_support(author, protocol, supports, totals):
+    frames = []
+    for week, (support, total) in enumerate(zip(supports, totals, strict=True)):
+        frame = pd.DataFrame({"cell_index": range(protocol.size), "support_count": support.astype(int)})
         end = pd.Timestamp("2026-03-09") + pd.Timedelta(weeks=week)
-        frames.append(frame.assign(protocol_id=protocol_id, n_reports=int(truth.sum()), period_end=end))
+        frames.append(frame.assign(protocol_id=protocol.id, n_reports=int(total), period_end=end))
     with duckdb.connect(author.project.published) as connection:
         connection.from_df(pd.concat(frames)).create("ldp__cell_estimates")
+        connection.execute("""
+            create table ldp__daily_tallies as
+            select distinct protocol_id, period_end, period_end::date - 7 as report_date, n_reports
+            from ldp__cell_estimates
+        """)
         connection.execute(
             "create table ldp__protocols as select ? as protocol_id, ? as fingerprint",
-            [protocol_id, protocol.fingerprint],
+            [protocol.id, protocol.fingerprint],
         )
 
 
@@ -89,6 +102,37 @@ def test_a_product_is_refined_by_its_map(author):
     author.run("alphabet kind --labels a,b", "protocol both --alphabet coarse --alphabet kind --epsilon 2")
     publish(author, {2 * (len(HEXAGONS) - 1) + 1: 50_000}, protocol_id="both")
     assert refined(author, "--reports 100000 --finest-resolution 8", "both") == with_split(BUSY, 8)
+
+
+def publish_fixed_homes(author, homes, seed):
+    """26 weeks in which each device sends its one stored answer."""
+    protocol, source = read_protocol(author.project, "memo"), RandomSource.seeded(seed)
+    memo = Memo(protocol.mechanism, protocol.memo_epsilon)
+    stored = memo.first_stage.randomize(homes, source)
+    supports = [memo.replay(stored, source).sum(axis=0) for _ in range(26)]
+    author.project.published.unlink(missing_ok=True)
+    publish_support(author, protocol, supports, [len(homes)] * 26)
+    return protocol
+
+
+def test_memoized_weeks_are_not_pooled_as_fresh(author):
+    """Pooled as fresh, the empty cells' z-scores have a spread of 1.9, and 7 more of them split.
+
+    A right variance misses these limits with about one seed in 200.
+    """
+    (author.root / "wide.txt").write_text("\n".join(disc(10)))
+    author.run(
+        "alphabet wide --cells wide.txt",
+        "protocol memo --alphabet wide --mechanism oue --epsilon 2 --memo-epsilon 4",
+    )
+    homes = np.repeat([30, 100, 170, 240, 310], 200)
+    protocol = publish_fixed_homes(author, homes, seed=0)
+    pooled = read_pooled_estimates(author.project, protocol, None)
+    assert np.delete(pooled.counts, homes).std() / np.sqrt(pooled.variance_constant) == pytest.approx(1, 0.13)
+    split = set(protocol.alphabets[0].cells) - set(refined(author, "--reports 100000", "memo"))
+    occupied = {protocol.alphabets[0].cells[home] for home in homes}
+    assert occupied <= split
+    assert len(split - occupied) <= 4
 
 
 def test_refusals_name_the_cause(author):

@@ -88,6 +88,7 @@ def read_pooled_estimates(project: Project, protocol: Protocol, since: date | No
     """The protocol's published periods as one, in reports. A product's other parts are summed out."""
     if not project.published.exists():
         raise InvalidInput(f"There is no {project.published.name} yet. Load reports and run `geoldp build`.")
+    scope = [protocol.id, since or date.min]
     try:
         with duckdb.connect(project.published, read_only=True) as connection:
             built = connection.execute(
@@ -99,7 +100,14 @@ def read_pooled_estimates(project: Project, protocol: Protocol, since: date | No
                 where protocol_id = ? and period_end > ?
                 group by cell_index order by cell_index
                 """,
-                [protocol.id, since or date.min],
+                scope,
+            ).fetchall()
+            [(n_cap_periods,)] = connection.execute(
+                """
+                select count(distinct date_trunc(?, report_date)) from ldp__daily_tallies
+                where protocol_id = ? and period_end > ? and n_reports > 0
+                """,
+                [protocol.report_period or "day", *scope],
             ).fetchall()
     except duckdb.Error as error:
         raise InvalidInput(
@@ -114,11 +122,26 @@ def read_pooled_estimates(project: Project, protocol: Protocol, since: date | No
             "Load some and run `geoldp build`."
         )
     joint = Estimates.of_fresh_reports([support for support, _ in rows], rows[0][1], protocol.p, protocol.q)
+    joint = _with_repeated_noise(joint, protocol, n_cap_periods)
     by_part = joint.counts.reshape([alphabet.size for alphabet in protocol.alphabets])
     by_cell = np.moveaxis(by_part, map_position(protocol), 0)
     by_cell = by_cell.reshape(len(by_cell), -1)
     return replace(
         joint, counts=by_cell.sum(axis=1), variance_constant=joint.variance_constant * by_cell.shape[1]
+    )
+
+
+def _with_repeated_noise(fresh: Estimates, protocol: Protocol, n_cap_periods: int) -> Estimates:
+    """A stored answer's noise comes again with each report of it, so pooling does not average it away."""
+    if protocol.memo_epsilon is None or protocol.max_reports is None:
+        return fresh
+    memo = replace(protocol.mechanism, epsilon=protocol.memo_epsilon)
+    stored = Estimates.of_fresh_reports([], int(fresh.total), memo.p, memo.q)
+    repeats = min(protocol.max_reports * n_cap_periods, fresh.total) - 1
+    return replace(
+        fresh,
+        variance_constant=fresh.variance_constant + repeats * stored.variance_constant,
+        variance_linear=fresh.variance_linear + repeats * stored.variance_linear,
     )
 
 
