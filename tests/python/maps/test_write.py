@@ -14,7 +14,7 @@ from geoldp.cli.main import main
 from geoldp.device.alphabet import Alphabet
 from geoldp.maps import style
 from geoldp.maps.projection import draw
-from support.published import publish
+from support.published import held_for_writing, publish
 
 
 def disc(lat, lon, resolution=8, rings=1):
@@ -146,3 +146,11 @@ def test_a_missing_or_damaged_build_is_named():
     assert "Run `geoldp build` first" in run("m.html", exit_code=1)
     Path("published.duckdb").write_text("not a database")
     assert "cannot be read" in run("m.html", exit_code=1)
+
+
+def test_a_client_that_holds_the_file_for_writing_means_try_again(tmp_path):
+    with held_for_writing(publish(tmp_path, [CITY], COUNTS)):
+        message = run("m.html", exit_code=75)
+    assert "Close that client" in message
+    assert "geoldp build" not in message
+    run("m.html")

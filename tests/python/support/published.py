@@ -1,5 +1,8 @@
 """A published file with chosen numbers, so that a test of the drawing knows what must appear."""
 
+import subprocess
+import sys
+from contextlib import contextmanager
 from datetime import date, timedelta
 from itertools import product
 
@@ -77,3 +80,13 @@ def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None):
         for name, table in tables.items():
             connection.from_df(table).create(f"ldp__{name}")
     return folder / "published.duckdb"
+
+
+@contextmanager
+def held_for_writing(path):
+    """Another process has the file open, as a SQL client does by default."""
+    script = "import duckdb, sys; held = duckdb.connect(sys.argv[1]); print(flush=True); sys.stdin.read()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", script, path], **pipes) as client:
+        client.stdout.readline()
+        yield

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
-import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.engine import Connection, first_line, shown
+from geoldp.files.engine import Connection, shown
+from geoldp.published.reader import open_published
 
 MAX_ESTIMATES = 5_000_000
 SUPPRESSION_REASONS = {
@@ -84,16 +84,8 @@ class Results:
 
 def read_results(published: Path, protocol_id: str, *, day: date | None, latest_only: bool) -> Results:
     """The period that holds `day`; without one, the latest period or all of them."""
-    if not published.is_file():
-        raise InvalidInput(f"There is no {published}. Run `geoldp build` first.")
-    try:
-        with duckdb.connect(str(published.absolute()), read_only=True) as connection:
-            connection.execute("set enable_progress_bar = false")
-            return _read(connection, protocol_id, day, latest_only)
-    except duckdb.Error as error:
-        raise InvalidInput(
-            f"{published} cannot be read ({first_line(error)}). Run `geoldp build` to write it again."
-        ) from None
+    with open_published(published) as connection:
+        return _read(connection, protocol_id, day, latest_only)
 
 
 def _read(connection: Connection, protocol_id: str, day: date | None, latest_only: bool) -> Results:

@@ -1,0 +1,1 @@
+"""Reading published.duckdb, for the features that show or export it."""
