@@ -1,9 +1,10 @@
-# Everything here needs only Python 3.11+, pip and make. uv goes into .tools, and the locked packages into .venv.
+# The demo and the tests need only Python 3.11+, pip and make; lint also needs Node.
+# uv goes into .tools, and the locked packages into .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-spark test-release lint bench clean
+.PHONY: install demo test test-spark test-release lint lint-js bench clean
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -26,7 +27,14 @@ test-spark:
 test-release: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/release
 
-lint: install
+node_modules/.package-lock.json: package-lock.json
+	@command -v npm >/dev/null || { echo "ESLint needs Node 18 or later, and no npm is on the PATH." >&2; exit 1; }
+	npm ci --silent --no-audit --no-fund
+
+lint-js: node_modules/.package-lock.json
+	node_modules/.bin/eslint --max-warnings 0 udfs/geoldp/maps/page
+
+lint: install lint-js
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
