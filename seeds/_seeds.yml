@@ -12,8 +12,8 @@ seeds:
 
   - name: ldp_protocols
     description: >
-      Every protocol. `geoldp protocol` writes it. Only series, floor, target_se, false_discovery_rate and
-      population may be edited.
+      Every protocol. `geoldp protocol` writes it. Only series, floor, target_se, false_discovery_rate,
+      population and retired_on may be edited.
     config:
       column_types:
         protocol_id: string
@@ -39,6 +39,7 @@ seeds:
         target_se: string
         false_discovery_rate: string
         population: string
+        retired_on: string
 
   - name: ldp_regions
     description: The cells of each named region. `geoldp regions` writes it.

@@ -24,6 +24,7 @@
         {'name': 'target_se', 'type': 'double', 'range': 'between 1e-9 and 1'},
         {'name': 'false_discovery_rate', 'type': 'double', 'range': 'between 1e-9 and 0.999999999'},
         {'name': 'population', 'type': 'bigint', 'range': '>= 1'},
+        {'name': 'retired_on', 'type': 'date', 'range': "between '1970-01-01' and '2199-12-31'"},
     ]) -%}
 {% endmacro %}
 
@@ -36,6 +37,8 @@
     } -%}
     {%- if type == 'string' -%}
         {{ text }}
+    {%- elif type == 'date' -%}
+        case when {{ geoldp.ldp_matches(text, '[0-9]{4}-[0-9]{2}-[0-9]{2}') }} then try_cast({{ text }} as date) end
     {%- else -%}
         case when {{ geoldp.ldp_matches(text, patterns[type]) }}
             then try_cast({{ text if type == 'double' else 'try_cast(' ~ text ~ ' as decimal(38, 0))' }} as {{ type }})

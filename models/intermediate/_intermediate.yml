@@ -67,6 +67,8 @@ models:
         description: The share of released cells, or of flagged changes, that may be false.
       - name: population
         description: The devices asked each day.
+      - name: retired_on
+        description: The first day on which its reports are rejected. Null while it is in use.
       - name: n_parts
         description: The number of alphabets in the product; 1 for most protocols.
       - *alphabet_size

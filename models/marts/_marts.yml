@@ -81,6 +81,9 @@ models:
       - name: population
         data_type: bigint
         description: The devices asked each day.
+      - name: retired_on
+        data_type: date
+        description: The first day on which its reports are rejected. Null while it is in use.
       - name: alphabet_size
         data_type: bigint
         description: The number of cells, with `other`.

@@ -68,6 +68,8 @@ models:
         description: The share of released cells, or of flagged changes, that may be false.
       - name: population
         description: The devices asked each day.
+      - name: retired_on
+        description: The first day on which its reports are rejected. Null while it is in use.
       - &fingerprint
         name: fingerprint
         description: The hash of the mechanism, the privacy parameters and the ordered cells.

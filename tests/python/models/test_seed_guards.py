@@ -1,6 +1,7 @@
 """A wrong seed stops a plain `dbt run`, with no help from Python, and the message names the row."""
 
 import json
+from datetime import date
 from pathlib import Path
 
 import h3
@@ -123,6 +124,7 @@ def test_sql_computes_the_fingerprints_of_the_test_vectors_and_the_rates_of_the_
             "protocol_id": f"vector_{number:03}",
             "alphabet_id": "*".join(ids),
             "floor": "3",
+            "retired_on": "2027-03-01",
         }
         cells = [
             (id, str(index), cell)
@@ -139,6 +141,7 @@ def test_sql_computes_the_fingerprints_of_the_test_vectors_and_the_rates_of_the_
         "select computed_fingerprint, p, q from int_ldp__parsed_protocols "
         "join ldp__protocols using (protocol_id) where protocol_id like 'vector%' order by protocol_id"
     )
+    assert warehouse.execute("select max(retired_on) from ldp__protocols") == [(date(2027, 3, 1),)]
     assert [row[0] for row in found] == [case["fingerprint"] for case in VECTORS["cases"]]
     assert np.allclose(
         [row[1:] for row in found], [(protocol.p, protocol.q) for protocol in protocols], rtol=1e-9, atol=0

@@ -23,13 +23,13 @@ def test_the_seed_the_file_and_the_output_agree(author):
     output = author.run(
         "protocol 1.10 --alphabet city --alphabet yn --epsilon 2.0 --memo-epsilon 4 --budget 12 "
         "--budget-days 30 --max-reports 2 --per month --sample-rate 0.5 --population 50000 --series s "
-        "--floor 0 --target-se 1e-5 --false-discovery-rate 0.1"
+        "--floor 0 --target-se 1e-5 --false-discovery-rate 0.1 --retired-on 2027-3-01"
     )
     protocol = Protocol.from_file(author.project.protocol_file("1.10"))
     assert seeds.read_protocol(author.project, "1.10") == protocol
     assert protocol.fingerprint in output and "664 (332 x 2)" in output
     assert ",".join(stored_row(author).values()) == (
-        f"1.10,city*yn,oue,2,{protocol.fingerprint},,,,,,,,0.5,4,12,30,2,month,s,0,0.00001,0.1,50000"
+        f"1.10,city*yn,oue,2,{protocol.fingerprint},,,,,,,,0.5,4,12,30,2,month,s,0,0.00001,0.1,50000,2027-03-01"
     )
     seeds.check_seeds(author.project)
 
@@ -52,6 +52,8 @@ def test_two_fair_coins_store_their_true_epsilon(author, option, epsilon):
         ("--epsilon 2 --floor nan", "floor"),
         ("--epsilon 2 --target-se 0", "target_se"),
         ("--epsilon 2 --false-discovery-rate 5", "false_discovery_rate"),
+        ("--epsilon 2 --retired-on 2027-02-30", "--retired-on"),
+        ("--epsilon 2 --retired-on 0027-02-03", "1970 to 2199"),
         ("--epsilon 2 --series 'a b'", "series id"),
         ("--epsilon 2 --series P", "only in case"),
     ],

@@ -27,6 +27,13 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
 )
 @design_options
 @click.option("--series", metavar="NAME", help="Protocols of one series are combined.  [default: ID]")
+@click.option(
+    "--retired-on",
+    type=click.DateTime(["%Y-%m-%d"]),
+    callback=lambda context, option, day: day and day.date().isoformat(),
+    metavar="YYYY-MM-DD",
+    help="Reject reports dated on or after this day.",
+)
 @click.option("--budget", type=float, metavar="E", help="The most a device spends in any --budget-days days.")
 @click.option("--budget-days", type=int, metavar="N", help="The length of the budget's window.")
 @click.option("--max-reports", type=int, metavar="K", help="The most reports a device sends --per period.")

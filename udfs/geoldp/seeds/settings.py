@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from geoldp.device.alphabet import check_id
 from geoldp.device.errors import InvalidInput
 
-SETTINGS = ("series", "floor", "target_se", "false_discovery_rate", "population")
+SETTINGS = ("series", "floor", "target_se", "false_discovery_rate", "population", "retired_on")
 DEFAULT_FLOOR = 10
 DEFAULT_FALSE_DISCOVERY_RATE = 0.05
 MAX_COUNT = 10**12
@@ -38,6 +38,8 @@ def check_settings(row: Mapping[str, str], *, is_sampled: bool) -> None:
         text = row.get(name, "")
         if text and not (_NUMBER.fullmatch(text) and is_allowed(text)):
             raise InvalidInput(f"{name} is {text!r}, and must be {expected}.")
+    if row.get("retired_on") and not "1970" <= row["retired_on"] < "2200":
+        raise InvalidInput(f"retired_on is {row['retired_on']!r}, and must be a date from 1970 to 2199.")
     if row.get("population") and not is_sampled:
         raise InvalidInput(
             "A population needs a sample rate under 1, because it scales a sample up to all devices. "
