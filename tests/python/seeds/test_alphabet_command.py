@@ -12,6 +12,10 @@ HOLE = ring(-74.00, 40.72, -73.95, 40.78)
 ISLAND = ring(-73.80, 40.60, -73.79, 40.61)
 
 
+def in_crs(document, name):
+    return {**document, "crs": {"type": "name", "properties": {"name": name}}}
+
+
 def filled(author, document, resolution=8, name="a"):
     author.run(f"alphabet {name} --boundary {author.geojson(document)} --resolution {resolution}")
     return read_alphabet(author.project, name)
@@ -31,7 +35,12 @@ def h3_overlap(geometry, resolution=8):
         polygon(BOX[::-1]),
         polygon(BOX[:-1]),
         polygon([[*point, 12.5] for point in BOX]),
+        polygon([[*point, 12.5, 7][: 2 + at] for at, point in enumerate(BOX)]),
         feature(polygon(BOX)),
+        *[
+            in_crs(polygon(BOX), name)
+            for name in ("urn:ogc:def:crs:OGC:1.3:CRS84", "EPSG:4326", "EPSG::4269")
+        ],
         {
             "type": "GeometryCollection",
             "geometries": [polygon(BOX), {"type": "Point", "coordinates": [0, 0]}],
@@ -111,6 +120,8 @@ def test_no_point_of_a_random_box_falls_in_other(author):
         (polygon([[0, 0], [1, 1], [2, 2], [0, 0]]), "no Polygon"),
         (collection(feature({"type": "Point", "coordinates": [0, 0]})), "no Polygon"),
         (collection(feature(polygon(BOX)), 7), "feature 2 is not GeoJSON"),
+        (in_crs(collection(feature(polygon(BOX))), "urn:ogc:def:crs:EPSG::4807"), "EPSG::4807"),
+        (collection(feature(in_crs(polygon(BOX), "EPSG:4230"))), "EPSG:4230"),
         ({"type": "Topology"}, "'Topology'"),
         (polygon(ring(-17, -35, 51, 37)), "Resolution 4 needs about"),
     ],

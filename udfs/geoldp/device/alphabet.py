@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from geoldp.device.checks import as_list, as_numbers, at, shown
 from geoldp.device.decimals import plain
+from geoldp.device.districts import DistrictIndex
 from geoldp.device.errors import InvalidInput
 from geoldp.device.fingerprint import cells_digest
 from geoldp.device.hexagons import HexagonIndex, check_h3_id, is_h3_id
@@ -29,10 +30,12 @@ MAX_CELLS = 100_000
 class Alphabet:
     id: str
     cells: tuple[str, ...] = field(repr=False)
+    shapes: tuple[str, ...] = field(default=(), repr=False)  # of districts: one for each cell but `other`
 
     def __post_init__(self) -> None:
         check_id("alphabet", self.id)
         object.__setattr__(self, "cells", tuple(as_list("An alphabet's cells", self.cells)))
+        object.__setattr__(self, "shapes", tuple(as_list("An alphabet's shapes", self.shapes)))
         try:
             self._check_cells()
         except InvalidInput as error:
@@ -42,6 +45,13 @@ class Alphabet:
     def from_h3(cls, id: str, cells: Sequence[str]) -> "Alphabet":
         """A map of these H3 cells, in this order, and then `other`."""
         return cls(id, (*map(check_h3_id, as_list("H3 cells", cells)), OTHER))
+
+    @classmethod
+    def from_districts(cls, id: str, shapes: Mapping[str, str]) -> "Alphabet":
+        """A map of these named shapes, in this order, and then `other`. `districts` describes their text."""
+        if OTHER in shapes:
+            raise InvalidInput(f"No district may be named {OTHER!r}, which is everywhere else. Rename it.")
+        return cls(id, (*(check_label("district", name) for name in shapes), OTHER), tuple(shapes.values()))
 
     @classmethod
     def from_labels(cls, id: str, labels: Sequence[str]) -> "Alphabet":
@@ -57,29 +67,37 @@ class Alphabet:
         return len(self.cells)
 
     @cached_property
-    def kind(self) -> Literal["h3", "buckets", "labels"]:
+    def kind(self) -> Literal["districts", "h3", "buckets", "labels"]:
+        if self.shapes:
+            return "districts"
         # One telling cell is enough, so that a damaged map is refused and not taken for labels.
         if any(map(is_h3_id, self.cells)):
             return "h3"
         return "buckets" if any(cell.startswith("(-inf, ") for cell in self.cells) else "labels"
 
+    @property
+    def is_map(self) -> bool:
+        """Whether it takes coordinates, and ends in `other`."""
+        return self.kind in ("h3", "districts")
+
     @cached_property
     def digest(self) -> str:
-        return cells_digest(self.cells)
+        # No cell is empty, so no list of labels can pass for names and shapes.
+        return cells_digest((*self.cells, "", *self.shapes) if self.shapes else self.cells)
 
     @property
     def resolutions(self) -> tuple[int, ...]:
-        """The H3 resolutions in use, coarsest first. Empty unless this is a map."""
+        """The H3 resolutions in use, coarsest first. Empty unless the cells are H3 cells."""
         return self._hexagons.resolutions if self.kind == "h3" else ()
 
     def encode_points(self, lats: Any, lons: Any) -> NDArray[np.int64]:
         """The index of each WGS84 point's cell, or that of `other`."""
-        if self.kind != "h3":
+        if not self.is_map:
             raise InvalidInput(f"Alphabet {self.id} holds {self.kind}, so it takes answers, not coordinates.")
-        return self._hexagons.locate_points(lats, lons)
+        return (self._districts if self.shapes else self._hexagons).locate_points(lats, lons)
 
     def encode_values(self, values: Any) -> NDArray[np.int64]:
-        """The index of each label, of each number's bucket, or of the cell that holds each H3 id."""
+        """The index of each label or district, of each number's bucket, or of each H3 id's cell."""
         if self.kind == "buckets":
             numbers = as_numbers(f"An answer to {self.id}", values)
             return np.searchsorted(self._edges, numbers, side="right")
@@ -110,6 +128,10 @@ class Alphabet:
         return HexagonIndex(self.cells[:-1])
 
     @cached_property
+    def _districts(self) -> DistrictIndex:
+        return DistrictIndex(self.cells[:-1], self.shapes)
+
+    @cached_property
     def _edges(self) -> NDArray[np.float64]:
         return np.array([float(cell[1:].partition(",")[0]) for cell in self.cells[1:]])
 
@@ -125,17 +147,24 @@ class Alphabet:
         if len(self._indices) < self.size:
             repeated = Counter(self.cells).most_common(1)[0][0]
             raise InvalidInput(f"the cell {repeated!r} is listed twice. Remove the duplicate.")
-        if self.kind == "h3":
-            self._check_map()
+        if self.is_map and self.cells[-1] != OTHER:
+            raise InvalidInput(f"a map's last cell must be {OTHER!r}, not {self.cells[-1]!r}.")
+        if self.kind == "districts":
+            self._check_districts()
+        elif self.kind == "h3":
+            self._check_hexagons()
         elif self.kind == "buckets":
             self._check_buckets()
 
-    def _check_map(self) -> None:
-        if self.cells[-1] != OTHER:
-            raise InvalidInput(f"a map's last cell must be {OTHER!r}, not {self.cells[-1]!r}.")
+    def _check_districts(self) -> DistrictIndex:
+        if len(self.shapes) != self.size - 1 or not all(isinstance(shape, str) for shape in self.shapes):
+            raise InvalidInput(f"shapes must hold one text for each cell but {OTHER!r}.")
+        return self._districts
+
+    def _check_hexagons(self) -> None:
         for cell in self.cells[:-1]:
             if check_h3_id(cell) != cell:
-                raise InvalidInput(f"the H3 id {cell} must be stored in lower case.")
+                raise InvalidInput(f"the H3 id {cell} must be stored in lower case, as 15 hex digits.")
         if pair := self._hexagons.nested_pair():
             raise InvalidInput(
                 f"the cell {self.cells[pair[0]]} lies inside its parent or ancestor {self.cells[pair[1]]}, "

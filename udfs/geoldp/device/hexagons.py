@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import repeat
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from geoldp.device.checks import as_numbers, require_all, shown
 from geoldp.device.errors import InvalidInput
 
 _H3_ID = re.compile(r"8[0-9a-fA-F]{14}")
+_H3_INTEGER = re.compile(r"[0-9]{18}")
 _RESOLUTION_SHIFT = 52
 
 
@@ -21,13 +23,16 @@ def is_h3_id(text: object) -> bool:
 
 
 def check_h3_id(text: object) -> str:
-    """The id in lower case."""
-    if not is_h3_id(text):
+    """The id as hex digits in lower case. It may also come as H3's 64-bit integer, or the digits of that."""
+    is_integer = isinstance(text, Integral | str) and _H3_INTEGER.fullmatch(str(text))
+    digits = f"{int(str(text)):x}" if is_integer else text
+    if not is_h3_id(digits):
         raise InvalidInput(
-            f"{shown(text)} is not an H3 cell id, which is 15 hex digits such as 8828308281fffff. "
-            "An id that passed through a spreadsheet or a float has lost digits: export it again as text."
+            f"{shown(text)} is not an H3 cell id, which is 15 hex digits such as 8828308281fffff, or the "
+            "same as an integer. An id that passed through a spreadsheet or a float has lost digits: "
+            "export it again as text."
         )
-    return str(text).lower()
+    return str(digits).lower()
 
 
 def check_points(lats: Any, lons: Any) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

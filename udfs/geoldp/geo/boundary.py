@@ -1,7 +1,7 @@
 """Reads the areas of a GeoJSON file as valid shapes in longitude and latitude."""
 
 import json
-import unicodedata
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +10,19 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.errors import GeometryTypeError, ShapelyError
+from shapely.geometry import shape
 
 from geoldp.device.alphabet import check_label
 from geoldp.device.errors import InvalidInput
-from geoldp.geo.geometry import Shape, polygons_of, wrap
+from geoldp.geo.geometry import Shape, polygons_of, repaired, wrap
 
 MAX_BOUNDARY_BYTES = 100_000_000
 _CONVERT = "`ogr2ogr -t_srs EPSG:4326 out.geojson FILE` converts most formats and projections."
+_BAD_RING = "a ring must list three or more [longitude, latitude] pairs of numbers. Check the brackets."
+# WGS84, and the national systems in degrees from Greenwich that lie within about two metres of it.
+_EPSG_LIKE_WGS84 = "4326|4979|4167|4171|4258|4269|4283|4490|4612|4617|4674|4759|6318|6668|7844"
+_LIKE_WGS84 = re.compile(rf'CRS:?8[34]|"WGS ?84"|\b({_EPSG_LIKE_WGS84})\b', re.IGNORECASE)
 _ROUNDING = 1e-6  # published files put the edge of the world at values like 180.00000000000006
 
 
@@ -30,6 +36,11 @@ class _Area:
 def read_boundary(path: str | Path) -> Shape:
     """Everything that the file's polygons cover, as one shape."""
     return _merge([polygon for area in _read_areas(Path(path)) for polygon in area.polygons])
+
+
+def read_boundaries(path: str | Path) -> list[Shape]:
+    """One shape for each feature."""
+    return [_merge(area.polygons) for area in _read_areas(Path(path))]
 
 
 def read_named_boundaries(path: str | Path, name_property: str) -> dict[str, Shape]:
@@ -60,7 +71,7 @@ def _name(area: _Area, name_property: str) -> str:
     if isinstance(value, bool) or not isinstance(value, str | int | float) or not str(value).strip():
         raise InvalidInput(f"{area.where}: {key} is {json.dumps(value)[:60]}. Give the feature a name.")
     try:
-        return check_label("region name", unicodedata.normalize("NFC", str(value).strip()))
+        return check_label("region name", str(value).strip())
     except InvalidInput as error:
         raise InvalidInput(f"{area.where}: {error}") from None
 
@@ -75,6 +86,7 @@ def _read_areas(path: Path) -> list[_Area]:
         document = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid GeoJSON: {error}. {_CONVERT}") from None
+    _check_crs(document, str(path))
     if isinstance(document, dict) and document.get("type") == "FeatureCollection":
         document = document.get("features")
     if isinstance(document, list):
@@ -94,57 +106,53 @@ def _read_areas(path: Path) -> list[_Area]:
     return areas
 
 
-def _polygons(item: Any, where: str) -> Iterator[Shape]:
-    match item:
-        case {"type": "Feature"}:
-            yield from _polygons(item.get("geometry"), where)
-        case {"type": "GeometryCollection", "geometries": [*members]}:
-            for member in members:
-                yield from _polygons(member, where)
-        case {"type": "Polygon", "coordinates": [*rings]}:
-            yield from _polygon(rings, where)
-        case {"type": "MultiPolygon", "coordinates": [*members]}:
-            for rings in members:
-                yield from _polygon(rings, where)
+def _check_crs(item: Any, where: str) -> None:
+    crs = item.get("crs") if isinstance(item, dict) else None
+    if crs and not _LIKE_WGS84.search(named := json.dumps(crs)):
+        raise InvalidInput(f"{where} has the CRS {named[:200]}, and must be in WGS84 degrees. {_CONVERT}")
+
+
+def _polygons(feature: Any, where: str) -> Iterator[Shape]:
+    if not isinstance(feature, dict | None) or (feature is not None and "type" not in feature):
+        raise InvalidInput(f'{where} is not GeoJSON: it is not an object with a "type". {_CONVERT}')
+    geometry = feature.get("geometry") if feature and feature["type"] == "Feature" else feature
+    for item in (feature, geometry):
+        _check_crs(item, where)
+    match geometry:
         case None | {"type": "Point" | "MultiPoint" | "LineString" | "MultiLineString"}:
-            pass
-        case {"type": "Polygon" | "MultiPolygon" as kind}:
-            raise InvalidInput(f"{where}: the {kind} has no list of coordinates.")
-        case {"type": str(kind)}:
-            raise InvalidInput(f"{where} has the type {kind[:40]!r}, not a GeoJSON polygon's. {_CONVERT}")
-        case _:
-            raise InvalidInput(f'{where} is not GeoJSON: it is not an object with a "type". {_CONVERT}')
-
-
-def _polygon(rings: Any, where: str) -> Iterator[Shape]:
-    outlines = [_ring(ring, where) for ring in (rings if isinstance(rings, list) else [rings])]
-    if not outlines:
-        return
-    shell, *holes = outlines
-    middle = np.array([(shell[:, 0].min() + shell[:, 0].max()) / 2, 0])
-    # Across the antimeridian, a hole may have been unwrapped to the other side than its shell.
-    holes = [hole + np.array([360, 0]) * np.round((middle - hole.mean(axis=0)) / 360) for hole in holes]
-    polygon = shapely.Polygon(shell, holes)
-    if not polygon.is_valid:
-        polygon = shapely.make_valid(polygon, method="structure", keep_collapsed=False)
-    yield from polygons_of(wrap(polygon))
-
-
-def _ring(ring: Any, where: str) -> NDArray[np.float64]:
-    """A ring's longitudes and latitudes, with no jump at the antimeridian."""
+            return
+        case {"type": "GeometryCollection", "geometries": [*members]}:
+            yield from (polygon for member in members for polygon in _polygons(member, where))
+            return
     try:
-        points = np.array([[point[axis] for point in ring] for axis in (0, 1)], dtype=np.float64).T
-    except (TypeError, ValueError, LookupError, OverflowError):
-        points = np.empty((0, 2))
-    if points.ndim != 2 or len(points) < 3 or not np.isfinite(points).all():
+        with np.errstate(invalid="ignore"):
+            parts = shapely.get_parts(shape({**geometry, "coordinates": _flat(geometry.get("coordinates"))}))
+    except GeometryTypeError:
         raise InvalidInput(
-            f"{where}: a ring must list at least three [longitude, latitude] pairs of numbers, "
-            f"not {json.dumps(ring)[:60]}. Check the depth of the brackets."
-        )
+            f"{where} is a {geometry['type']!r:.40}, not a GeoJSON polygon. {_CONVERT}"
+        ) from None
+    except (ShapelyError, TypeError, ValueError, LookupError, AttributeError, OverflowError):
+        raise InvalidInput(f"{where}: {_BAD_RING}") from None
+    for part in parts[~shapely.is_empty(parts)]:
+        shell, *holes = (_unwrapped(shapely.get_coordinates(ring), where) for ring in shapely.get_rings(part))
+        middle = np.array([(shell[:, 0].min() + shell[:, 0].max()) / 2, 0])
+        # Across the antimeridian, a hole may have been unwrapped to the other side than its shell.
+        holes = [hole + np.array([360, 0]) * np.round((middle - hole.mean(axis=0)) / 360) for hole in holes]
+        yield from polygons_of(wrap(repaired(shapely.Polygon(shell, holes))))
+
+
+def _flat(nested: Any) -> Any:
+    """Without altitudes and measures, which only some of a ring's points may have."""
+    return nested and ([*map(_flat, nested)] if isinstance(nested[0], list) else nested[:2])
+
+
+def _unwrapped(points: NDArray[np.float64], where: str) -> NDArray[np.float64]:
+    """A ring's longitudes and latitudes, with no jump at the antimeridian."""
+    if not np.isfinite(points).all():
+        raise InvalidInput(f"{where}: {_BAD_RING}")
     _check_range(points, where)
     points[:, 1] = points[:, 1].clip(-90, 90)
-    closed = np.append(points[:, 0], points[0, 0])
-    steps = np.diff(closed)
+    steps = np.diff(points[:, 0])
     # A step of a whole turn runs along the edge of a world map. Any other long step goes the short way.
     crossing = (np.abs(steps) > 180) & (np.abs(steps) < 360 - 2 * _ROUNDING)
     if crossing.any():
@@ -154,7 +162,7 @@ def _ring(ring: Any, where: str) -> NDArray[np.float64]:
                 f"{where}: a ring crosses longitude 180 and does not come back. Cut it there, or add "
                 "corners so that no edge spans more than 180 degrees."
             )
-        points[1:, 0] -= 360 * turns[:-1]
+        points[1:, 0] -= 360 * turns
     return points
 
 

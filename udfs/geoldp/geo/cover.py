@@ -9,7 +9,7 @@ import shapely
 
 from geoldp.device.alphabet import MAX_CELLS
 from geoldp.device.errors import InvalidInput
-from geoldp.geo.geometry import KM_PER_DEGREE, Shape, area_km2, cell_outlines, perimeter_km, polygons_of
+from geoldp.geo.geometry import Shape, area_km2, cell_outlines, perimeter_km, polygons_of
 
 RESOLUTIONS = range(16)
 MAX_MAP_CELLS = MAX_CELLS - 1  # `other` takes one place
@@ -43,8 +43,7 @@ class Cover:
         cell_area = self.cell_area_km2(resolution)
         edge = math.sqrt(2 * cell_area / math.sqrt(27))
         # Wiggles smaller than a cell add length to a coast, but no cells.
-        outline = shapely.simplify(self.boundary, edge / KM_PER_DEGREE / 2, preserve_topology=False)
-        fringe = perimeter_km(outline) * 3 * edge / math.pi
+        fringe = perimeter_km(self.boundary, ignored_km=edge / 2) * 3 * edge / math.pi
         return math.ceil((self.area_km2 + fringe) / cell_area) + 1
 
     def cells(self, resolution: int) -> list[str]:

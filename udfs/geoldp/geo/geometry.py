@@ -13,12 +13,20 @@ KM_PER_DEGREE = 111.195
 # Coarser cells have edges long enough to curve visibly in longitude and latitude.
 _STRAIGHT_FROM_RESOLUTION = 6
 _STEPS_ALONG_AN_EDGE = 16
+_GRID = 1e-7  # a cut outline snaps to the digits that GeoJSON keeps, so that rounding cannot tangle it
 
 
 def polygons_of(shape: Shape) -> Shape:
     """The array of a shape's polygons, without the lines and points that cutting leaves behind."""
     parts = shapely.get_parts(shapely.get_parts(shape))
     return parts[shapely.area(parts) > 0]
+
+
+def repaired(polygon: Shape) -> Shape:
+    """A ring that crosses itself keeps all its lobes."""
+    return (
+        polygon if polygon.is_valid else shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+    )
 
 
 def wrap(shape: Shape) -> Shape:
@@ -40,7 +48,7 @@ def cell_outlines(cells: Sequence[str]) -> Shape:
     west, south, east, north = shapely.bounds(outlines).T
     coarse = np.array([h3.get_resolution(cell) < _STRAIGHT_FROM_RESOLUTION for cell in cells])
     for at in np.flatnonzero(coarse | (east - west > 180) | (north > 89) | (south < -89)):
-        outlines[at] = _curved_outline(np.radians(rings[at]))
+        outlines[at] = shapely.set_precision(_curved_outline(np.radians(rings[at])), _GRID)
     return outlines
 
 
@@ -53,8 +61,11 @@ def area_km2(shape: Shape) -> Any:
     return shapely.area(shapely.transform(shapely.segmentize(shape, 0.5), equal_area))
 
 
-def perimeter_km(shape: Shape) -> float:
-    points, ring = shapely.get_coordinates(shapely.get_rings(polygons_of(shape)), return_index=True)
+def perimeter_km(shape: Shape, ignored_km: float) -> float:
+    """Without wiggles under `ignored_km`. A sliver thinner than that keeps its length."""
+    lines = shapely.get_parts(shapely.boundary(polygons_of(shape)))
+    lines = shapely.simplify(lines, ignored_km / KM_PER_DEGREE, preserve_topology=False)
+    points, ring = shapely.get_coordinates(lines, return_index=True)
     east, north = np.diff(points, axis=0).T
     steps = np.hypot(east * np.cos(np.radians(points[1:, 1] - north / 2)), north)
     return float(steps[ring[1:] == ring[:-1]].sum() * KM_PER_DEGREE)
@@ -70,5 +81,8 @@ def _curved_outline(corners: NDArray[np.float64]) -> Shape:
     ring = np.column_stack([lons, np.degrees(np.arctan2(z, np.hypot(x, y)))])
     if abs(lons[-1] - lons[0]) < 180:
         return wrap(shapely.Polygon(ring[:-1]))
-    pole = np.copysign(90, z[0])  # the outline went once around the Earth, so the cell holds a pole
-    return wrap(shapely.Polygon([*ring, (lons[-1], pole), (lons[0], pole)]))
+    # The outline went once around the Earth, so the cell holds a pole: a band across the whole map.
+    lons, lats, pole = (lons[:-1] + 180) % 360 - 180, ring[:-1, 1], np.copysign(90, z[0])
+    edge = np.interp(180, lons, lats, period=360)
+    rim = sorted(zip(lons, lats, strict=True))
+    return shapely.Polygon([(-180, pole), (-180, edge), *rim, (180, edge), (180, pole)])

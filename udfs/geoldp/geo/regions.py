@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.errors import InvalidInput
+from geoldp.geo import districts
 from geoldp.geo.geometry import Shape, area_km2, cell_outlines, polygons_of
 
 _CORNERS_IN_A_PIECE = 200
@@ -26,24 +27,27 @@ class Region:
 
 def assign_cells(alphabet: Alphabet, boundaries: Mapping[str, Shape]) -> list[Region]:
     """One Region for each boundary. It has no cells if others hold more of every cell that it touches."""
-    if alphabet.kind != "h3":
+    if not alphabet.is_map:
         raise InvalidInput(
-            f"The alphabet {alphabet.id!r} holds {alphabet.kind}, not H3 cells, so a boundary cannot divide "
-            "it. To group its cells, write the rows of seeds/ldp_regions.csv yourself."
+            f"The alphabet {alphabet.id!r} holds {alphabet.kind}, not H3 cells or districts, so a boundary "
+            "cannot divide it. To group its cells, write the rows of the regions seed yourself."
         )
     cells = alphabet.cells[:-1]
-    outlines = cell_outlines(cells)
+    outlines = districts.outlines(alphabet.shapes) if alphabet.shapes else cell_outlines(cells)
     cell_areas = area_km2(outlines)
     tree = shapely.STRtree(outlines)
-    owner, held = np.full(len(cells), -1), np.full(len(cells), _SLIVER)
+    # Two files never draw a border alike, so a district goes only to a region that holds half of it.
+    least = 0.5 - 2 * _SLIVER if alphabet.shapes else _SLIVER
+    owner, held = np.full(len(cells), -1), np.full(len(cells), least)
     for number, boundary in enumerate(boundaries.values()):
         shares = _areas_within(boundary, tree) / cell_areas
         wins = shares > held + _SLIVER  # a tie goes to the earlier name
         owner[wins], held[wins] = number, shares[wins]
     if owner.max() < 0:
         raise InvalidInput(
-            f"No region overlaps a cell of the alphabet {alphabet.id!r}. Check that both show the same "
-            "place, and that the boundary has longitude first."
+            f"No region overlaps {'half of a district' if alphabet.shapes else 'a cell'} of the alphabet "
+            f"{alphabet.id!r}. Check that both show the same place, and that the boundary has "
+            "longitude first."
         )
     regions = []
     for number, (name, boundary) in enumerate(boundaries.items()):

@@ -122,6 +122,10 @@ def _center(cell: str) -> dict[str, float]:
 
 def _boundary(cell: str) -> str:
     corners = h3.cell_to_boundary(cell)
+    if np.ptp([lon for _, lon in corners]) > 90:  # it crosses the antimeridian, or lies at a pole
+        from geoldp.geo.geometry import cell_outlines
+
+        return str(cell_outlines([cell])[0].wkt)
     return f"POLYGON (({', '.join(f'{lon} {lat}' for lat, lon in (*corners, corners[0]))}))"
 
 
