@@ -1,4 +1,5 @@
 import ast
+import json
 import math
 import pickle
 import sys
@@ -10,6 +11,8 @@ import pytest
 
 import geoldp
 from geoldp import Alphabet, InvalidInput, Protocol
+from geoldp.device import fingerprint, parameters
+from geoldp.device import protocol as protocol_module
 from geoldp.device.mechanisms import MECHANISMS
 from geoldp.device.randomness import RandomSource
 from support.audit import Branching, survey
@@ -148,3 +151,25 @@ def test_reports_are_secure_by_default():
     protocol = survey(100, mechanism="oue", epsilon=1)
     assert (protocol.randomize([0] * 10) != protocol.randomize([0] * 10)).any()
     assert protocol.randomize([]).shape == (0, 100)
+
+
+@pytest.mark.parametrize(
+    ("version", "message"),
+    [
+        *((version, "must be a whole number") for version in (1.0, "1", True, None, 0)),
+        (2, "belong to format 1"),
+        (3, "Upgrade geoldp"),
+    ],
+)
+def test_a_wrong_format_version_is_named_for_what_it_is(version, message):
+    document = json.loads(survey(3, epsilon=1).to_json()) | {"format_version": version}
+    with pytest.raises(InvalidInput, match=message):
+        Protocol.from_json(json.dumps(document))
+
+
+def test_a_new_hashed_parameter_changes_no_protocol(monkeypatch):
+    rules = {"epsilon": 1, "sample_rate": 0.5, "memo_epsilon": 2}
+    before = survey(3, **rules).parameters
+    for module in (fingerprint, parameters, protocol_module):
+        monkeypatch.setattr(module, "HASHED_PARAMETERS", (*fingerprint.PARAMETER_TYPES, "appended"))
+    assert survey(3, **rules).parameters == before

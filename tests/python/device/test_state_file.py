@@ -1,5 +1,7 @@
+import errno
 import json
 import multiprocessing
+import os
 import queue
 import shutil
 import sqlite3
@@ -7,14 +9,16 @@ import stat
 import threading
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from geoldp import Alphabet, BudgetExhausted, DamagedState, InvalidInput, Protocol
-from geoldp.device import state
+from geoldp.device import ledger, state
 from geoldp.device.device import Device
 from support.devices import DAY, NO_CAP, Clock, answers_until_refused, protocol, race, report_forever
 
@@ -112,8 +116,8 @@ def test_a_file_removed_or_replaced_in_use_is_no_fresh_budget(used, path):
 
 
 def test_a_newer_format_is_refused(used, path):
-    run_sql(path, "pragma user_version = 2")
-    with pytest.raises(DamagedState, match=r"format 2.*Upgrade"):
+    run_sql(path, "pragma user_version = 3")
+    with pytest.raises(DamagedState, match=r"format 3.*Upgrade"):
         Device(SPENT, path)
 
 
@@ -137,7 +141,7 @@ def test_only_the_owner_can_read_the_file(used, path):
 
 
 def test_a_failed_creation_leaves_no_file(path, monkeypatch):
-    monkeypatch.setitem(state.INDEXES, "slots", "no_such_column")
+    monkeypatch.setitem(ledger.TABLES, "slots", "not a column (")
     with pytest.raises(OSError, match="Could not create"):
         Device(SPENT, path)
     assert list(path.parent.iterdir()) == []
@@ -158,8 +162,10 @@ def test_the_folder_must_exist(tmp_path, name):
         Device(SPENT, tmp_path / name)
 
 
-def test_format_1_still_opens(path):
-    shutil.copy(SAMPLES / "device_state.sqlite", path)
+@pytest.mark.parametrize("folder", ["v1", "v2"])
+def test_every_format_still_opens(path, folder):
+    shutil.copy(SAMPLES.parent / folder / "device_state.sqlite", path)
+    Device(protocol("another"), path)  # so that the rest runs on what an upgrade stored
     device = Device(Protocol.from_file(SAMPLES / "device_protocol.json"), path, clock=Clock())
     report = json.loads((SAMPLES / "device_report.json").read_text())
     assert device.answer("a", DAY, key="first") == report
@@ -168,6 +174,75 @@ def test_format_1_still_opens(path):
         device.answer("c", DAY)
     assert device.answer("a", DAY)["bits"] == report["bits"]
     assert device.answer("a", DAY) is None
+
+
+def count_rows(path, table):
+    with closing(sqlite3.connect(path)) as connection:
+        return connection.execute(f"select count(*) from {table}").fetchone()[0]
+
+
+def test_a_damaged_file_of_format_1_is_not_upgraded(path):
+    shutil.copy(SAMPLES / "device_state.sqlite", path)
+    run_sql(path, "delete from spends")
+    with pytest.raises(DamagedState, match="checksum"):
+        Device(SPENT, path)
+
+
+def test_devices_in_turn_do_not_read_the_whole_file_but_notice_other_writers(path, monkeypatch):
+    one, two = Device(protocol("one"), path), Device(protocol("two"), path)
+    checks, is_whole = [], ledger.Ledger.is_whole
+    monkeypatch.setattr(ledger.Ledger, "is_whole", lambda self: checks.append(1) or is_whole(self))
+    for key in range(5):
+        one.answer("a", DAY, key), two.answer("a", DAY, key), one.spent()
+    assert (checks, one.spent()) == ([], 10)
+    two.answer("a", DAY)
+    run_sql(path, "delete from spends")
+    with pytest.raises(DamagedState):
+        one.answer("a", DAY)
+
+
+def test_rows_that_no_rule_needs_are_dropped(path):
+    clock = Clock()
+    device = Device(
+        protocol(budget=100, budget_days=1, max_reports=9, report_period="day"), path, clock=clock
+    )
+    for _ in range(10 * 6):
+        assert device.answer("a", clock.now, key=str(clock.now))
+        clock.advance(hours=4)
+    assert (device.spent(), device.remaining()) == (60, 95)
+    assert [count_rows(path, table) for table in ("spends", "slots", "replies")] == [9 + 6, 10 + 1, 60]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_dropping_rows_changes_no_balance_and_a_later_budget_misses_nothing(path, seed):
+    clock, times = Clock(), []
+    device = Device(protocol(budget=1000, budget_days=2), path, clock=clock)
+
+    def since(days):
+        return sum(moment > clock.now - timedelta(days) for moment in times)
+
+    for hours in np.random.default_rng(seed).choice([0, 1, 5, 24, 48], 60, p=[0.2, 0.4, 0.3, 0.05, 0.05]):
+        clock.advance(hours=int(hours))
+        device.answer("a", DAY)
+        times.append(clock.now)
+        assert device.balances()[0].spent == since(2)
+    for days in range(3, 9):
+        later = Device(protocol(f"z{days}", budget=1000, budget_days=days), path, clock=clock)
+        assert since(days) <= later.balances()[-1].spent <= since(days + 1)
+
+
+def test_the_file_is_created_once_where_hard_links_are_denied(path, monkeypatch):
+    barrier = threading.Barrier(3)
+
+    def deny(*paths):
+        barrier.wait(60)
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr(os, "link", deny)
+    with ThreadPoolExecutor(3) as pool:
+        assert all(pool.map(lambda _: Device(protocol(), path).answer("a", DAY), range(3)))
+    assert Device(protocol(), path).spent() == 3
+    assert list(path.parent.iterdir()) == [path]
 
 
 def test_a_kill_at_any_moment_loses_no_spend(path, tmp_path, processes):

@@ -73,6 +73,14 @@ def test_the_amplified_figure_stands_apart():
     assert "0.6932" in lines["Amplified"]
 
 
+def test_a_map_times_a_label_protects_a_check_in_and_stores_an_answer_for_each_combination():
+    weekdays = Alphabet.from_labels("weekday", list("1234567"))
+    lines = dict(statement(protocol("p", [weekdays, CITIES], memo_epsilon=4)))
+    assert lines["Unit protected"].startswith("One check-in: the combination of its weekday and cities.")
+    assert "One value of cities is in 7 combinations, so it can cost 28." in lines["One combination"]
+    assert "place" not in " ".join(lines.values())
+
+
 def test_the_command_needs_only_the_seeds(tmp_path, monkeypatch):
     def output(*options):
         return " ".join(
@@ -87,6 +95,7 @@ def test_the_command_needs_only_the_seeds(tmp_path, monkeypatch):
     add_alphabets(project, [CITIES])
     add_protocols(project, [protocol("fresh", [CITIES]), protocol("memo", [CITIES], memo_epsilon=2)])
     assert "unbounded" in output("--protocol", "fresh")
+    assert "7, 31 and 366 UTC days" in output()
     for words in ("only for a given pattern of returns", "can be linked", "number of distinct places"):
         assert words in output()
         assert words not in output("--protocol", "fresh")

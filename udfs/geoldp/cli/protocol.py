@@ -74,11 +74,12 @@ def _device_rules(protocol: Protocol) -> list[tuple[str, str]]:
     if "sample_rate" in stored:
         rules.append(("sample rate", stored["sample_rate"]))
     if "memo_epsilon" in stored:
-        rules.append(("memo epsilon", f"{stored['memo_epsilon']} for each cell that a device stores"))
+        cell = "cell" if len(protocol.alphabets) == 1 else "combination of the parts"
+        rules.append(("memo epsilon", f"{stored['memo_epsilon']} for each {cell} that a device stores"))
     if protocol.budget_days is not None:
         rules.append(("budget", f"{stored['budget']} in any {counted(protocol.budget_days, 'day')}"))
     if protocol.max_reports is not None:
-        rules.append(("report cap", f"{protocol.max_reports:,} a {protocol.report_period}"))
+        rules.append(("report cap", f"{protocol.max_reports:,} a UTC {protocol.report_period}"))
     return rules
 
 

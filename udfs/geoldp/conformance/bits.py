@@ -8,16 +8,16 @@ from scipy.stats import binom
 
 from geoldp.conformance.counts import Counts
 from geoldp.conformance.sample import IndexLists, Sample
-from geoldp.device.mechanisms import Mechanism, Subset, TwoCoin
+from geoldp.device.mechanisms import Mechanism
 
 _PAIRED_CELLS = 96
 _TRUTHS_ON_THEIR_OWN = 32
 _QUANTILES = np.array([0.001, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 0.999])
 
 
-def single_bit_counts(sample: Sample, mechanism: TwoCoin) -> Iterator[Counts]:
+def single_bit_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
     """The rates p and q."""
-    is_yes, says_yes = (lists.items == mechanism.yes_index for lists in (sample.truths, sample.payloads))
+    is_yes, says_yes = (lists.items == mechanism.lone_bit for lists in (sample.truths, sample.payloads))
     yield Counts("True yes answers sent as yes", says_yes[is_yes].sum(), is_yes.sum(), mechanism.p)
     yield Counts("True no answers sent as yes", says_yes[~is_yes].sum(), (~is_yes).sum(), mechanism.q)
 
@@ -30,12 +30,12 @@ def bit_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
     noise = sent - kept
     totals = truths.sum(axis=0)
     yield Counts("True cells' bits that are set", kept.sum(), totals.sum(), p)
-    if not isinstance(mechanism, Subset):
+    if mechanism.has_independent_bits:
         yield Counts("Other cells' bits that are set", noise.sum(), n * size - totals.sum(), q)
         yield from _independence_counts(truths, kept, noise, q)
     yield Counts("Reports from cell {} with its bit set", kept.sum(axis=0), totals, p)
     yield Counts("Reports from elsewhere with bit {} set", noise.sum(axis=0), n - totals, q)
-    yield _pair_counts(truths, noise, _rate_of_two_others(mechanism))
+    yield _pair_counts(truths, noise, mechanism.pair_rate)
 
     for cell in np.argsort(-totals, kind="stable")[
         : min(int(np.count_nonzero(totals)), _TRUTHS_ON_THEIR_OWN)
@@ -71,13 +71,6 @@ def _pair_counts(truths: csr_array, noise: csr_array, rate: float) -> Counts:
     neither_true = n - true[first] - true[second] + both_true[first, second]
     labels = np.column_stack([cells[first], cells[second]])
     return Counts("Reports with both of the bits {} set", both_set[first, second], neither_true, rate, labels)
-
-
-def _rate_of_two_others(mechanism: Mechanism) -> float:
-    if not isinstance(mechanism, Subset):
-        return mechanism.q**2
-    k, size = mechanism.subset_size, mechanism.size
-    return (k - 1) * (k - 2 * mechanism.p) / ((size - 1) * (size - 2)) if k > 1 else 0.0
 
 
 def _matrix(lists: IndexLists, size: int) -> csr_array:

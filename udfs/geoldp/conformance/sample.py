@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geoldp.device.errors import InvalidInput
-from geoldp.device.mechanisms import Mechanism, Pgr, Subset, TwoCoin
+from geoldp.device.mechanisms import Mechanism
 from geoldp.device.protocol import Protocol
 from geoldp.files.tables import read_table
 from geoldp.files.values import to_index_lists, to_integers
@@ -76,18 +76,5 @@ def read_sample(path: Path, protocol: Protocol) -> Sample:
     return Sample(truths, column(payload, payload == "bits"))
 
 
-def is_single_bit(mechanism: Mechanism) -> bool:
-    return isinstance(mechanism, TwoCoin) and mechanism.yes_index is not None
-
-
-def payload_bound(mechanism: Mechanism) -> int:
-    return mechanism.points if isinstance(mechanism, Pgr) else mechanism.size
-
-
 def format_faults(sample: Sample, mechanism: Mechanism) -> list[str]:
-    lengths = range(mechanism.size + 1)
-    if isinstance(mechanism, Subset):
-        lengths = range(mechanism.subset_size, mechanism.subset_size + 1)
-    elif is_single_bit(mechanism):
-        lengths = range(1, 2)
-    return sample.payloads.faults(mechanism.payload, payload_bound(mechanism), lengths)
+    return sample.payloads.faults(mechanism.payload, mechanism.payload_bound, mechanism.payload_lengths)

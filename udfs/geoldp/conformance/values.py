@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
 from geoldp.conformance.counts import Counts
-from geoldp.conformance.sample import Sample, payload_bound
-from geoldp.device.mechanisms import Mechanism, Pgr
+from geoldp.conformance.sample import Sample
+from geoldp.device.mechanisms import Mechanism
 
 _BLOCKS = 8
 _TRUTHS_ON_THEIR_OWN = 32
@@ -17,20 +16,14 @@ _MAX_TRUTHS_BY_VALUES = 10_000_000
 def value_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
     """The first family is the rate p."""
     truths, values = sample.truths.items, sample.payloads.items
-    bound = payload_bound(mechanism)
-    digits = mechanism.digits(np.arange(bound)) if isinstance(mechanism, Pgr) else np.empty((0, 0))
-
-    def supports(cells: NDArray[np.int64], sent: NDArray[np.int64] | slice) -> NDArray[np.bool_]:
-        if isinstance(mechanism, Pgr):
-            return np.asarray((digits[:, cells] * digits[:, sent]).sum(axis=0) % mechanism.prime == 0)
-        return np.asarray(cells == np.arange(bound)[sent])
-
-    supported = supports(truths, values)
+    bound = mechanism.payload_bound
+    supported = mechanism.supports(truths, values)
     totals = np.bincount(truths)
     yield Counts("Reports that support their true cell", supported.sum(), sample.n, mechanism.p)
     yield Counts("Reports from cell {} that support it", np.bincount(truths, supported), totals, mechanism.p)
 
-    if not isinstance(mechanism, Pgr):
+    cells = np.arange(mechanism.size)
+    if bound == mechanism.size and mechanism.supports(cells, cells).all():  # a value names a cell
         steps = np.bincount((values - truths) % bound, minlength=bound)[1:]
         yield Counts("Lies {} above the true index", steps, sample.n, mechanism.q, np.arange(1, bound))
 
@@ -39,7 +32,7 @@ def value_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
     ]
     expected = np.zeros(bound)
     for rank, cell in enumerate(busiest):
-        inside = supports(np.array([cell]), slice(None))
+        inside = mechanism.supports(np.array([cell]), np.arange(bound))
         rates = np.where(inside, mechanism.p / inside.sum(), (1 - mechanism.p) / (~inside).sum())
         expected += totals[cell] * rates
         if rank < _TRUTHS_ON_THEIR_OWN:

@@ -7,11 +7,9 @@ import numpy as np
 
 from geoldp.conformance.bits import bit_counts, single_bit_counts
 from geoldp.conformance.counts import Counts
-from geoldp.conformance.sample import Sample, format_faults, is_single_bit
+from geoldp.conformance.sample import Sample, format_faults
 from geoldp.conformance.values import value_counts
-from geoldp.device.mechanisms import Mechanism, TwoCoin
-from geoldp.device.mechanisms.base import WeightedMechanism
-from geoldp.device.mechanisms.coins import differing_bits
+from geoldp.device.mechanisms import Mechanism
 
 FALSE_ALARM_RATE = 0.001
 # A pass needs the measured epsilon's interval to lie within this share of the protocol's on either side.
@@ -37,7 +35,7 @@ class Verdict:
 def judge(sample: Sample, mechanism: Mechanism) -> Verdict:
     if faults := format_faults(sample, mechanism):
         return Verdict("fail", tuple(faults), None)
-    if isinstance(mechanism, TwoCoin) and is_single_bit(mechanism):
+    if mechanism.lone_bit is not None:
         families = list(single_bit_counts(sample, mechanism))
     else:
         families = list((value_counts if mechanism.payload == "value" else bit_counts)(sample, mechanism))
@@ -55,12 +53,9 @@ def judge(sample: Sample, mechanism: Mechanism) -> Verdict:
 
 def _measure(families: list[Counts], mechanism: Mechanism) -> MeasuredEpsilon:
     with np.errstate(divide="ignore", invalid="ignore"):
-        if isinstance(mechanism, WeightedMechanism):
-            p, share = np.array(families[0].rate(_MISS_RATE)), float(mechanism.support_shares[0])
-            return MeasuredEpsilon(*np.log(p / (1 - p) * (1 - share) / share).tolist())
-        # Epsilon rises with p and falls with q, so opposite ends of their intervals bound it.
-        p, q = np.array(families[0].rate(_MISS_RATE / 2)), np.array(families[1].rate(_MISS_RATE / 2))[::-1]
-        ticks = mechanism.max_ticks if isinstance(mechanism, TwoCoin) else None
-        more, fewer = differing_bits(mechanism.size, is_single_bit(mechanism), ticks)
-        smaller, larger = np.sort(np.log([p / q, (1 - q) / (1 - p)]), axis=0)
-        return MeasuredEpsilon(*(more * larger + (fewer * smaller if fewer else 0)).tolist())
+        if mechanism.has_independent_bits:
+            # Epsilon rises with p and falls with q, so opposite ends of their intervals bound it.
+            p, q = families[0].rate(_MISS_RATE / 2), families[1].rate(_MISS_RATE / 2)[::-1]
+        else:
+            p, q = families[0].rate(_MISS_RATE), (mechanism.q,) * 3  # here p alone fixes epsilon
+        return MeasuredEpsilon(*mechanism.epsilon_at(np.array(p), np.array(q)).tolist())

@@ -15,10 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from geoldp.device.budget import MICROSECONDS_A_DAY, Balance, Budget, period_start, price
+from geoldp.device.crowd import first_day_of
 from geoldp.device.errors import BudgetExhausted, InvalidInput
+from geoldp.device.ledger import Ledger
 from geoldp.device.protocol import Protocol
 from geoldp.device.randomness import RandomSource
-from geoldp.device.state import State, StateFile
+from geoldp.device.state import StateFile
 
 Report = dict[str, Any]
 Key = str | int | uuid.UUID
@@ -44,6 +46,11 @@ class Device:
             raise InvalidInput(f"A device needs a Protocol, not {protocol!r}. Use Protocol.from_file(path).")
         if device_id is not None and not (isinstance(device_id, str) and device_id.strip()):
             raise InvalidInput(f"device_id must be text that is not blank, not {device_id!r}.")
+        if device_id is not None and protocol.crowd is not None:
+            raise InvalidInput(
+                f"Protocol {protocol.id} is shuffled, and a device_id would undo that. Leave it out: "
+                "the shuffler's endpoint knows the sender."
+            )
         self._protocol = protocol
         self._clock = clock
         self._device_id = device_id
@@ -118,7 +125,7 @@ class Device:
             report["device_id"] = self._device_id
         return report
 
-    def _make_report(self, state: State, truth: NDArray[Any], day: date) -> Report | None:
+    def _make_report(self, state: Ledger, truth: NDArray[Any], day: date) -> Report | None:
         protocol, source = self._protocol, RandomSource.secure()
         now = self._now(state)
         state.raise_time(now)
@@ -143,16 +150,9 @@ class Device:
                 memo = _to_indices(protocol.memoize(truth, source))
                 state.store_memo(protocol.id, int(truth[0]), memo)
             payload = _to_indices(protocol.replay(_from_indices(protocol, memo), source))
-        column = protocol.mechanism.payload
-        return {
-            "protocol_id": protocol.id,
-            "report_date": day.isoformat(),
-            column: payload[0] if column == "value" else payload,
-            "report_id": str(uuid.uuid4()),
-            "fingerprint": protocol.fingerprint,
-        }
+        return _as_report(protocol, payload, day)
 
-    def _now(self, state: State) -> int:
+    def _now(self, state: Ledger) -> int:
         """The clock's highest time so far, so that setting it back refills nothing."""
         reading = self._clock()
         try:
@@ -166,6 +166,22 @@ class Device:
         return max(now, state.highest_time())
 
 
+def _as_report(protocol: Protocol, payload: list[int], day: date) -> Report:
+    if protocol.crowd is not None:
+        # Anything that differed between the envelopes of a period would split the crowd.
+        first_day = first_day_of(day, protocol.report_period)
+        (sealed,) = protocol.seal(payload, first_day)
+        return {"protocol_id": protocol.id, "report_date": first_day.isoformat(), "sealed": sealed}
+    column = protocol.mechanism.payload
+    return {
+        "protocol_id": protocol.id,
+        "report_date": day.isoformat(),
+        column: payload[0] if column == "value" else payload,
+        "report_id": str(uuid.uuid4()),
+        "fingerprint": protocol.fingerprint,
+    }
+
+
 def _cap_slots(protocol: Protocol, now: int, day: date) -> list[tuple[str, int]]:
     """The clock's period bounds what the device sends, and the day's period what the server counts."""
     if protocol.report_period is None:
@@ -174,7 +190,7 @@ def _cap_slots(protocol: Protocol, now: int, day: date) -> list[tuple[str, int]]
     return [(name, int(period_start(moment, protocol.report_period))) for name, moment in times.items()]
 
 
-def _windows(state: State, now: int) -> list[tuple[str, Budget, Fraction]]:
+def _windows(state: Ledger, now: int) -> list[tuple[str, Budget, Fraction]]:
     return [(owner, limit, state.spent(after=now - limit.window)) for owner, limit in state.budgets().items()]
 
 
@@ -183,7 +199,7 @@ def _left(limit: Budget, spent: Fraction) -> float:
     return max(float(limit.epsilon - spent), 0.0)
 
 
-def _check_budgets(state: State, protocol: Protocol, now: int) -> None:
+def _check_budgets(state: Ledger, protocol: Protocol, now: int) -> None:
     cost = Fraction(price(protocol))
     for owner, limit, spent in _windows(state, now):
         if spent + cost > limit.epsilon:

@@ -3,23 +3,32 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 
-HASHED_PARAMETERS = (
-    "mechanism",
-    "epsilon",
-    "subset_size",
-    "prime",
-    "dimension",
-    "truth_probability",
-    "yes_probability",
-    "yes_index",
-    "max_ticks",
-    "sample_rate",
-    "memo_epsilon",
-    "budget",
-    "budget_days",
-    "max_reports",
-    "report_period",
-)
+# In the order in which they are hashed. That order never changes: a new one goes last.
+PARAMETER_TYPES: dict[str, type] = {
+    "mechanism": str,
+    "epsilon": float,
+    "subset_size": int,
+    "prime": int,
+    "dimension": int,
+    "truth_probability": float,
+    "yes_probability": float,
+    "yes_index": int,
+    "max_ticks": int,
+    "sample_rate": float,
+    "memo_epsilon": float,
+    "budget": float,
+    "budget_days": int,
+    "max_reports": int,
+    "report_period": str,
+    "crowd_size": int,
+    "crowd_epsilon": float,
+    "crowd_delta": float,
+    "crowd_worst_week": float,
+    "crowd_worst_month": float,
+    "crowd_worst_year": float,
+    "public_key": str,
+}
+HASHED_PARAMETERS = tuple(PARAMETER_TYPES)
 
 
 def cells_digest(cells: Iterable[str]) -> str:

@@ -6,15 +6,13 @@ from dataclasses import MISSING, fields
 from typing import Any
 
 from geoldp.device.checks import shown
+from geoldp.device.crowd import Crowd
 from geoldp.device.decimals import plain
 from geoldp.device.errors import InvalidInput
-from geoldp.device.fingerprint import HASHED_PARAMETERS
-from geoldp.device.mechanisms import Grr, Mechanism, Oue, Pgr, Subset, TwoCoin
+from geoldp.device.fingerprint import HASHED_PARAMETERS, PARAMETER_TYPES
+from geoldp.device.mechanisms import MECHANISMS, Mechanism
 
-_CLASSES: dict[str, type[Mechanism]] = {cls.name: cls for cls in (Grr, Oue, Subset, Pgr, TwoCoin)}
-_OF_MECHANISMS = {field.name for cls in _CLASSES.values() for field in fields(cls)} - {"size"}
-_WORDS = ("mechanism", "report_period")
-_INTEGERS = ("subset_size", "prime", "dimension", "yes_index", "max_ticks", "budget_days", "max_reports")
+_OF_MECHANISMS = {field.name for kind in MECHANISMS.values() for field in fields(kind)} - {"size"}
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,20}(\.[0-9]{1,400})?")
 
 
@@ -23,9 +21,9 @@ def to_text(mechanism: Mechanism, rules: Mapping[str, Any]) -> dict[str, str]:
     values: dict[str, Any] = {name: getattr(mechanism, name, None) for name in _OF_MECHANISMS}
     values |= {"mechanism": mechanism.name, **rules}
     return {
-        name: values[name] if name in _WORDS else plain(values[name])
+        name: values[name] if PARAMETER_TYPES[name] is str else plain(values[name])
         for name in HASHED_PARAMETERS
-        if values[name] is not None
+        if values.get(name) is not None
     }
 
 
@@ -33,26 +31,27 @@ def from_text(row: Mapping[str, object], size: int) -> tuple[Mechanism, dict[str
     """The mechanism exactly as stored, with nothing derived again, and the device's rules."""
     values = {name: _parse(name, row[name]) for name in HASHED_PARAMETERS if row.get(name) not in (None, "")}
     name = values.pop("mechanism", "")
-    if name not in _CLASSES:
-        raise InvalidInput(f"mechanism must be one of {', '.join(_CLASSES)}, not {shown(name)}.")
-    required = {field.name: field.default is MISSING for field in fields(_CLASSES[name])}
+    if name not in MECHANISMS:
+        raise InvalidInput(f"mechanism must be one of {', '.join(MECHANISMS)}, not {shown(name)}.")
+    required = {field.name: field.default is MISSING for field in fields(MECHANISMS[name])}
     for parameter in sorted(_OF_MECHANISMS):
         if parameter in values and parameter not in required:
             raise InvalidInput(f"{parameter} is set, but means nothing to the mechanism {name}.")
         if parameter not in values and required.get(parameter):
             raise InvalidInput(f"{parameter} is empty, but the mechanism {name} needs it.")
     own = {parameter: values.pop(parameter) for parameter in required if parameter in values}
-    return _CLASSES[name](size=size, **own), values
+    crowd = Crowd.take_from(values)
+    return MECHANISMS[name](size=size, **own), values | {"crowd": crowd}
 
 
 def _parse(name: str, text: object) -> Any:
     if not isinstance(text, str):
         raise InvalidInput(f"{name} must be stored as text, in quotes, not as {shown(text)}.")
-    if name in _WORDS:
+    if PARAMETER_TYPES[name] is str:
         return text
     if not _PLAIN_NUMBER.fullmatch(text):
         raise InvalidInput(f"{name} must be a plain decimal number such as 2 or 0.5, not {shown(text)}.")
-    number = int(text) if name in _INTEGERS and "." not in text else float(text)
+    number = int(text) if PARAMETER_TYPES[name] is int and "." not in text else float(text)
     if plain(number) != text:
         raise InvalidInput(f"{name} must be written {plain(number)}, not {text}: its text is what is hashed.")
     return number

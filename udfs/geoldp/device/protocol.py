@@ -1,7 +1,8 @@
 """A protocol: the alphabets, the mechanism and the device's rules. It fixes what a report means."""
 
 from collections.abc import Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from datetime import date
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -10,24 +11,28 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from geoldp.device import parameters, product, protocol_file
+from geoldp.device import envelope, parameters, product, protocol_file, question
 from geoldp.device.alphabet import Alphabet
-from geoldp.device.checks import as_list, check_epsilon, check_integer, check_number, shown
+from geoldp.device.checks import as_indices, as_list, check_epsilon, check_integer, check_number, shown
+from geoldp.device.crowd import CROWD_COLUMNS, Crowd, check_shuffled_rules
 from geoldp.device.errors import InvalidInput
 from geoldp.device.fingerprint import HASHED_PARAMETERS, fingerprint
-from geoldp.device.mechanisms import Mechanism, TwoCoin, make_mechanism
-from geoldp.device.mechanisms.coins import Coins
-from geoldp.device.mechanisms.memo import Memo, check_memoizable
+from geoldp.device.mechanisms import Mechanism
+from geoldp.device.mechanisms.memo import Memo
 from geoldp.device.names import check_id
 from geoldp.device.randomness import RandomSource
 
 REPORT_PERIODS = ("day", "week", "month")
-ROW_COLUMNS = ("protocol_id", "alphabet_id", *HASHED_PARAMETERS[:2], "fingerprint", *HASHED_PARAMETERS[2:])
+_FIRST_COLUMNS = ("protocol_id", "alphabet_id", "mechanism", "epsilon", "fingerprint")
+# Those of every row. A shuffled protocol's has CROWD_COLUMNS too.
+ROW_COLUMNS = (
+    *_FIRST_COLUMNS,
+    *(name for name in HASHED_PARAMETERS if name not in _FIRST_COLUMNS + CROWD_COLUMNS),
+)
 MIN_SAMPLE_RATE = 0.000001
 MAX_BUDGET = 1_000_000
 MAX_BUDGET_DAYS = 36_600
 MAX_REPORTS = 1_000_000
-_YES = ("yes", "y", "true", "1")
 
 
 @dataclass(frozen=True)
@@ -41,15 +46,16 @@ class Protocol:
     budget_days: int | None = None
     max_reports: int | None = None
     report_period: str | None = None
+    crowd: Crowd | None = None
 
     def __post_init__(self) -> None:
         check_id("protocol", self.id)
         object.__setattr__(self, "alphabets", product.check_parts(self.alphabets))
         if not isinstance(self.mechanism, Mechanism) or self.mechanism.size != self.size:
             raise InvalidInput(f"mechanism must be a Mechanism for {self.size:,} cells. Use Protocol.create.")
-        _check_question(
-            self.alphabets, getattr(self.mechanism, "yes_index", None) is not None, self.max_ticks
-        )
+        question.check_question(self.alphabets, self.mechanism.lone_bit is not None, self.max_ticks)
+        if self.crowd is not None:
+            self._check_shuffled(self.crowd)
         if not MIN_SAMPLE_RATE <= check_number("sample_rate", self.sample_rate) <= 1:
             raise InvalidInput(
                 f"sample_rate must lie between {MIN_SAMPLE_RATE:f} and 1, not {shown(self.sample_rate)}."
@@ -76,6 +82,7 @@ class Protocol:
         budget_days: int | None = None,
         max_reports: int | None = None,
         report_period: str | None = None,
+        crowd: Crowd | None = None,
     ) -> "Protocol":
         """A new protocol, with every choice that is left open made for the least variance."""
         parts = product.check_parts(alphabets)
@@ -83,27 +90,17 @@ class Protocol:
             memo_epsilon = check_epsilon("memo_epsilon", memo_epsilon)
             max_reports = 1 if max_reports is None else max_reports
             report_period = "week" if report_period is None else report_period
-        coins = _given_coins(epsilon, truth_probability, yes_probability)
-        size = product.product_size(parts)
-        chosen: Mechanism
-        if coins or single_bit or max_ticks is not None:
-            if mechanism not in ("auto", "two_coin"):
-                option = "truth_probability" if coins else "single_bit" if single_bit else "max_ticks"
-                raise InvalidInput(f"{option} belongs to the mechanism two_coin, not to {shown(mechanism)}.")
-            if memo_epsilon is not None:
-                check_memoizable("two_coin")
-            _check_question(parts, single_bit, max_ticks)
-            yes_index = _yes_index(parts[0]) if single_bit else None
-            if coins:
-                chosen = TwoCoin.from_coins(coins, size, yes_index, max_ticks)
-            else:
-                chosen = TwoCoin.best(check_epsilon("epsilon", epsilon), size, yes_index, max_ticks)
-        else:
-            epsilon = check_epsilon("epsilon", epsilon)
-            chosen = make_mechanism(mechanism, epsilon, size, memoized=memo_epsilon is not None)
+        if crowd is not None:
+            mechanism = "grr" if mechanism == "auto" else mechanism
+            max_reports = 1 if max_reports is None else max_reports
+        coins = question.given_coins(epsilon, truth_probability, yes_probability)
+        memoized = memo_epsilon is not None
+        chosen = question.choose(parts, mechanism, epsilon, coins, single_bit, max_ticks, memoized=memoized)
         rate = 1.0 if sample_rate is None else check_number("sample_rate", sample_rate)
         budget = None if budget is None else check_number("budget", budget)
-        return cls(id, parts, chosen, rate, memo_epsilon, budget, budget_days, max_reports, report_period)
+        return cls(
+            id, parts, chosen, rate, memo_epsilon, budget, budget_days, max_reports, report_period, crowd
+        )
 
     @classmethod
     def from_row(cls, row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> "Protocol":
@@ -142,7 +139,7 @@ class Protocol:
             "alphabet_id": "*".join(alphabet.id for alphabet in self.alphabets),
             "fingerprint": self.fingerprint,
         }
-        return {column: known.get(column, "") for column in ROW_COLUMNS}
+        return dict.fromkeys(ROW_COLUMNS, "") | known
 
     def to_json(self) -> str:
         return protocol_file.dumps(self.to_row(), self.alphabets)
@@ -169,14 +166,14 @@ class Protocol:
 
     @property
     def max_ticks(self) -> int | None:
-        return self.mechanism.max_ticks if isinstance(self.mechanism, TwoCoin) else None
+        return self.mechanism.tick_limit
 
     @property
     def parameters(self) -> dict[str, str]:
         """The hashed parameters that are set, as stored text."""
-        rules = {name: getattr(self, name) for name in HASHED_PARAMETERS[-5:]}
+        rules = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "mechanism"}
         rules["sample_rate"] = self.sample_rate if self.sample_rate < 1 else None
-        return parameters.to_text(self.mechanism, rules)
+        return parameters.to_text(self.mechanism, rules | (self.crowd.columns if self.crowd else {}))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -201,7 +198,7 @@ class Protocol:
                 f"Protocol {self.id} takes one value for each of {', '.join(self.part_names)}, "
                 f"but was given {len(parts)}."
             )
-        if not isinstance(self.mechanism, TwoCoin) or self.max_ticks is None:
+        if self.max_ticks is None:
             return product.joint_indices(self.alphabets, parts)
         answers = [
             as_list("Ticks", list(answer) if isinstance(answer, Set) else answer)
@@ -227,11 +224,25 @@ class Protocol:
         """One report from each stored answer."""
         return self._memo.replay(stored, _or_secure(source))
 
+    def seal(self, values: Any, report_date: date) -> list[str]:
+        """An envelope for each randomized value. `report_date` is the first day of its period."""
+        if self.crowd is None:
+            raise InvalidInput(f"Protocol {self.id} has no crowd, so its reports are not sealed.")
+        label = envelope.label(self.id, self.fingerprint, report_date)
+        return envelope.seal(as_indices(values, self.size).tolist(), self.crowd.public_key, label)
+
     @cached_property
     def _memo(self) -> Memo:
         if self.memo_epsilon is None:
             raise InvalidInput(f"Protocol {self.id} has no memo_epsilon, so it stores no answers.")
         return Memo(self.mechanism, self.memo_epsilon)
+
+    def _check_shuffled(self, crowd: Crowd) -> None:
+        if not isinstance(crowd, Crowd):
+            raise InvalidInput(f"crowd must be a Crowd, not {shown(crowd)}.")
+        check_shuffled_rules(self.mechanism.name, self.memo_epsilon, self.max_reports, self.report_period)
+        if crowd.epsilon > self.epsilon:
+            raise InvalidInput(f"crowd_epsilon ({crowd.epsilon:g}) cannot exceed epsilon ({self.epsilon:g}).")
 
     def _check_budget(self, cost: float) -> None:
         if (self.budget is None) != (self.budget_days is None):
@@ -262,27 +273,3 @@ class Protocol:
 
 def _or_secure(source: RandomSource | None) -> RandomSource:
     return RandomSource.secure() if source is None else source
-
-
-def _given_coins(epsilon: float | None, truth: float | None, yes: float | None) -> Coins | None:
-    if truth is None and yes is None:
-        if epsilon is None:
-            raise InvalidInput("Give epsilon, or for two_coin both truth_probability and yes_probability.")
-        return None
-    if epsilon is not None:
-        raise InvalidInput("Give epsilon or the two coins, not both: the coins fix epsilon.")
-    if truth is None or yes is None:
-        raise InvalidInput("truth_probability and yes_probability go together. Give both.")
-    return Coins(truth, yes)
-
-
-def _check_question(parts: Sequence[Alphabet], single_bit: bool, max_ticks: int | None) -> None:
-    if single_bit and (len(parts) > 1 or parts[0].kind != "labels" or parts[0].size != 2):
-        raise InvalidInput("single_bit needs one alphabet of two labels, such as no,yes.")
-    if max_ticks is not None and (len(parts) > 1 or parts[0].kind == "h3"):
-        raise InvalidInput("max_ticks needs one alphabet of labels or buckets, not a map or a product.")
-
-
-def _yes_index(alphabet: Alphabet) -> int:
-    first, second = (cell.lower() in _YES for cell in alphabet.cells)
-    return 0 if first and not second else 1

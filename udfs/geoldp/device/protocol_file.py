@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.checks import shown
+from geoldp.device.crowd import CROWD_COLUMNS
 from geoldp.device.errors import InvalidInput
 from geoldp.device.fingerprint import HASHED_PARAMETERS
 
-FORMAT_VERSION = 1
+NEWEST_FORMAT = 2
 _ROW_FIELDS = ("protocol_id", "fingerprint", *HASHED_PARAMETERS)
 
 
 def dumps(row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> str:
     document = {
-        "format_version": FORMAT_VERSION,
-        **{name: row[name] for name in _ROW_FIELDS if row[name]},
+        "format_version": _format_of(row, alphabets),
+        **{name: row[name] for name in _ROW_FIELDS if row.get(name)},
         "alphabets": [{"alphabet_id": alphabet.id, "cells": alphabet.cells} for alphabet in alphabets],
     }
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
@@ -30,9 +31,14 @@ def loads(content: str | bytes) -> tuple[dict[str, str], list[Alphabet]]:
     if not isinstance(document, dict) or "format_version" not in document:
         raise InvalidInput("This is not a protocol file: it has no format_version.")
     version = document.pop("format_version")
-    if type(version) is not int or version != FORMAT_VERSION:
+    if type(version) is not int or version < 1:
         raise InvalidInput(
-            f"format_version is {shown(version)}, and this geoldp reads {FORMAT_VERSION}. Upgrade geoldp."
+            f"format_version must be a whole number such as 1, with no quotes and no decimal point, not "
+            f"{shown(version)}. Another program has rewritten this file: restore the original."
+        )
+    if version > NEWEST_FORMAT:
+        raise InvalidInput(
+            f"format_version is {version}, and this geoldp reads up to {NEWEST_FORMAT}. Upgrade geoldp."
         )
     parts = document.pop("alphabets", None)
     if not isinstance(parts, list) or not all(map(_is_alphabet, parts)):
@@ -42,7 +48,17 @@ def loads(content: str | bytes) -> tuple[dict[str, str], list[Alphabet]]:
     # An unknown field could be a privacy rule, which must never be ignored.
     if unknown := sorted(set(document) - set(_ROW_FIELDS)):
         raise InvalidInput(f"A protocol file has no field {shown(unknown[0])}. Restore the original file.")
-    return document, [Alphabet(part["alphabet_id"], part["cells"]) for part in parts]
+    alphabets = [Alphabet(part["alphabet_id"], part["cells"]) for part in parts]
+    if version != (needed := _format_of(document, alphabets)):
+        raise InvalidInput(
+            f"format_version is {version}, but these fields belong to format {needed}. Restore the file."
+        )
+    return document, alphabets
+
+
+def _format_of(row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> int:
+    """The oldest format that holds the protocol, so that older clients refuse only what they cannot obey."""
+    return 2 if any(row.get(name) for name in CROWD_COLUMNS) else 1
 
 
 def _is_alphabet(part: object) -> bool:

@@ -1,40 +1,23 @@
-"""A device's state file: one SQLite database that holds its ledger, report cap, stored answers and retries.
+"""A device's state file: the SQLite database that holds its ledger.
 
-Every use is one transaction under SQLite's write lock, so threads and processes take turns. Rows are only
-ever added. SQLite does not notice a changed value or a missing row, so the file also keeps a checksum: the
-sum of the hashes of all rows, which each new row updates.
+Every use is one transaction under SQLite's write lock, so threads and processes take turns.
 """
 
-import hashlib
-import json
 import os
 import sqlite3
+import sys
 import tempfile
+import time
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
-from geoldp.device.budget import Budget
 from geoldp.device.errors import DamagedState, InvalidInput
+from geoldp.device.ledger import FORMAT_VERSION, Ledger
 
-FORMAT_VERSION = 1
 APPLICATION_ID = 0x474C4450  # "GLDP"
 LOCK_WAIT_SECONDS = 60
-EARLIEST = -(2**63)
-
-TABLES = {
-    "clock": "highest_time integer not null",
-    "protocols": "protocol_id text primary key, fingerprint text not null, price text not null, "
-    "budget text, budget_days integer",
-    "spends": "protocol_id text not null, booked_at integer not null",
-    "slots": "protocol_id text not null, calendar text not null, period_start integer not null",
-    "memos": "protocol_id text, cell_index integer, answer text not null, "
-    "primary key (protocol_id, cell_index)",
-    "replies": "protocol_id text, key_hash text, report text not null, primary key (protocol_id, key_hash)",
-}
-INDEXES = {"spends": "protocol_id, booked_at", "slots": "protocol_id, calendar, period_start"}
 
 # These say nothing about the file's contents. An app must not take a full disk for damage and start afresh.
 SYSTEM_FAULTS = {
@@ -45,93 +28,6 @@ SYSTEM_FAULTS = {
     sqlite3.SQLITE_PERM,
     sqlite3.SQLITE_READONLY,
 }
-
-
-class State:
-    """The file's contents, inside one transaction."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-
-    def register(self, protocol_id: str, fingerprint: str, price: str, budget: Budget | None) -> None:
-        limit = (None, None) if budget is None else (str(budget.epsilon), budget.days)
-        self._add("protocols", protocol_id, fingerprint, price, *limit)
-
-    def fingerprint(self, protocol_id: str) -> str | None:
-        found: str | None = self._value(
-            "select fingerprint from protocols where protocol_id = ?", protocol_id
-        )
-        return found
-
-    def budgets(self) -> dict[str, Budget]:
-        rows = self._connection.execute(
-            "select protocol_id, budget, budget_days from protocols where budget is not null order by 1"
-        )
-        return {protocol_id: Budget(Fraction(epsilon), days) for protocol_id, epsilon, days in rows}
-
-    def highest_time(self) -> int:
-        return int(self._value("select highest_time from clock"))
-
-    def raise_time(self, now: int) -> None:
-        change = _row_hash("clock", (now,)) - _row_hash("clock", (self.highest_time(),))
-        self._connection.execute("update clock set highest_time = ?", (now,))
-        self._move_checksum(change)
-
-    def spent(self, after: int = EARLIEST) -> Fraction:
-        rows = self._connection.execute(
-            "select price, (select count(*) from spends as s "
-            "where s.protocol_id = p.protocol_id and s.booked_at > ?) from protocols as p",
-            (max(after, EARLIEST),),
-        )
-        return sum((Fraction(price) * count for price, count in rows), Fraction(0))
-
-    def spend(self, protocol_id: str, now: int) -> None:
-        self._add("spends", protocol_id, now)
-
-    def slots_used(self, protocol_id: str, calendar: str, period_start: int) -> int:
-        query = "select count(*) from slots where protocol_id = ? and calendar = ? and period_start = ?"
-        return int(self._value(query, protocol_id, calendar, period_start))
-
-    def use_slot(self, protocol_id: str, calendar: str, period_start: int) -> None:
-        self._add("slots", protocol_id, calendar, period_start)
-
-    def memo(self, protocol_id: str, cell_index: int) -> list[int] | None:
-        query = "select answer from memos where protocol_id = ? and cell_index = ?"
-        answer = self._value(query, protocol_id, cell_index)
-        return None if answer is None else list(json.loads(answer))
-
-    def store_memo(self, protocol_id: str, cell_index: int, answer: list[int]) -> None:
-        self._add("memos", protocol_id, cell_index, json.dumps(answer, separators=(",", ":")))
-
-    def reply(self, protocol_id: str, key_hash: str) -> str | None:
-        query = "select report from replies where protocol_id = ? and key_hash = ?"
-        found: str | None = self._value(query, protocol_id, key_hash)
-        return found
-
-    def store_reply(self, protocol_id: str, key_hash: str, report: str) -> None:
-        self._add("replies", protocol_id, key_hash, report)
-
-    def is_whole(self) -> bool:
-        if self._value("pragma integrity_check(1)") != "ok":
-            return False
-        total = sum(
-            _row_hash(table, row)
-            for table in TABLES
-            for row in self._connection.execute(f"select * from {table}")
-        )
-        return bool(self._value("select total from checksum") == _checksum_text(total))
-
-    def _value(self, query: str, *arguments: object) -> Any:
-        row = self._connection.execute(query, arguments).fetchone()
-        return None if row is None else row[0]
-
-    def _add(self, table: str, *row: object) -> None:
-        self._connection.execute(f"insert into {table} values ({', '.join('?' * len(row))})", row)
-        self._move_checksum(_row_hash(table, row))
-
-    def _move_checksum(self, change: int) -> None:
-        total = int(self._value("select total from checksum"), 16) + change
-        self._connection.execute("update checksum set total = ?", (_checksum_text(total),))
 
 
 class StateFile:
@@ -149,18 +45,18 @@ class StateFile:
                 raise OSError(f"Could not create the state file {self.path}: {error}.") from error
 
     @contextmanager
-    def transaction(self) -> Iterator[State]:
+    def transaction(self) -> Iterator[Ledger]:
         """Commits to disk when the block ends, and changes nothing when it raises."""
         try:
             with closing(_connect(self.path)) as connection:
                 connection.execute("begin immediate")
-                state = State(connection)
-                # The check reads the whole file, so it is skipped while nobody else has touched the file.
-                if self._stamp() != self._last_seen:
-                    self._check(connection, state)
-                yield state
+                ledger = Ledger(connection)
+                if self._may_be_altered(ledger):
+                    self._check(connection, ledger)
+                yield ledger
+                checksum = ledger.checksum()
                 connection.execute("commit")
-                self._last_seen = self._stamp()
+                self._mark(checksum)
         except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite's message may quote damaged bytes
             if not self.path.exists():
                 raise self.damaged("it has been removed") from error
@@ -174,22 +70,47 @@ class StateFile:
             "A new file forgets what was spent, so wait out the longest budget window before starting one."
         )
 
-    def _check(self, connection: sqlite3.Connection, state: State) -> None:
+    def _may_be_altered(self, ledger: Ledger) -> bool:
+        """The check reads the whole file. After opening, it is skipped while only devices have written."""
+        if self._last_seen is None:
+            return True
+        if self._stamp() == self._last_seen:
+            return False
+        return self.path.stat().st_mtime_ns % 10**9 != _mark_of(ledger.checksum())
+
+    def _mark(self, checksum: str) -> None:
+        """Tells other devices that this write was ours, by the fraction of a second in the file's time.
+
+        Any other write replaces the mark. Where the system cannot store it, devices only check more often.
+        """
+        moment = int(time.time()) * 10**9 + _mark_of(checksum)
+        with suppress(OSError):
+            os.utime(self.path, ns=(moment, moment))
+        self._last_seen = self._stamp()
+
+    def _check(self, connection: sqlite3.Connection, ledger: Ledger) -> None:
         (application,) = connection.execute("pragma application_id").fetchone()
         (version,) = connection.execute("pragma user_version").fetchone()
         if application != APPLICATION_ID:
             raise self.damaged("it is empty, or geoldp did not write it")
-        if version != FORMAT_VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise DamagedState(
-                f"The state file {self.path} has format {version}, and this geoldp reads format "
+                f"The state file {self.path} has format {version}, and this geoldp reads up to format "
                 f"{FORMAT_VERSION}. Upgrade geoldp, and keep the file."
             )
-        if not state.is_whole():
+        if not ledger.is_whole():
             raise self.damaged("its contents do not match its checksum")
+        if version < FORMAT_VERSION:
+            ledger.upgrade()
 
     def _stamp(self) -> tuple[int, ...]:
         status = self.path.stat()
         return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _mark_of(checksum: str) -> int:
+    """In nanoseconds, and never 0, which is what a file system with coarse times would show."""
+    return (zlib.crc32(checksum.encode()) % 999_999 + 1) * 1000
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -214,24 +135,28 @@ def _create(path: Path) -> None:
             connection.execute("pragma page_size = 1024")
             connection.execute("begin")
             connection.execute(f"pragma application_id = {APPLICATION_ID}")
-            connection.execute(f"pragma user_version = {FORMAT_VERSION}")
-            for table, columns in TABLES.items():
-                connection.execute(f"create table {table} ({columns})")
-            for table, columns in INDEXES.items():
-                connection.execute(f"create index {table}_by_time on {table} ({columns})")
-            connection.execute("create table checksum (total text not null)")
-            connection.execute("insert into clock values (0)")
-            connection.execute("insert into checksum values (?)", (_checksum_text(_row_hash("clock", (0,))),))
+            Ledger(connection).create()
             connection.execute("commit")
-        # Unlike a rename, a link never replaces the file of a process that got there first.
         with suppress(FileExistsError):
-            os.link(draft, path)
+            _move_unless_taken(draft, path)
 
 
-def _row_hash(table: str, row: tuple[object, ...]) -> int:
-    text = json.dumps([table, *row], separators=(",", ":"), default=repr)
-    return int.from_bytes(hashlib.sha256(text.encode()).digest())
+def _move_unless_taken(draft: Path, path: Path) -> None:
+    """Never replaces the file of a process that got there first."""
+    if sys.platform == "win32":
+        draft.rename(path)  # here a rename never replaces
+        return
+    import fcntl
 
-
-def _checksum_text(total: int) -> str:
-    return f"{total % 2**256:064x}"
+    try:
+        os.link(draft, path)
+    except FileExistsError:
+        raise
+    except OSError:  # Android and FAT deny hard links, so racers take turns on the folder
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            fcntl.flock(folder, fcntl.LOCK_EX)
+            if not path.exists():
+                draft.rename(path)
+        finally:
+            os.close(folder)

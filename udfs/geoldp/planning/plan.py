@@ -8,7 +8,7 @@ from typing import Any
 
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.checks import MAX_EPSILON, MIN_EPSILON, check_epsilon
-from geoldp.device.mechanisms import pgr
+from geoldp.device.mechanisms import MECHANISMS
 from geoldp.device.mechanisms.base import check_size
 from geoldp.device.protocol import Protocol
 from geoldp.planning.accuracy import detectable_share, largest_variance, planned_variance
@@ -40,7 +40,8 @@ class Design:
 
     @property
     def max_epsilon(self) -> float:
-        most = pgr.MAX_EPSILON if self.options.get("mechanism") == "pgr" else MAX_EPSILON
+        named = MECHANISMS.get(self.options.get("mechanism", "auto"))
+        most = named.max_epsilon if named else MAX_EPSILON
         memo = self.options.get("memo_epsilon")
         return float(most if memo is None else min(most, check_epsilon("memo_epsilon", memo)))
 

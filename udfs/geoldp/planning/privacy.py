@@ -72,10 +72,11 @@ def _most_spent(protocol: Protocol, window: str) -> float | None:
 def statement(protocol: Protocol) -> list[tuple[str, str]]:
     """Headings and sentences for someone who signs the protocol off."""
     numbers = guarantee(protocol)
-    is_map = all(alphabet.kind == "h3" for alphabet in protocol.alphabets) and len(protocol.alphabets) == 1
-    unit, cell = ("check-in", "place") if is_map else ("answer", "answer")
+    has_map = any(alphabet.kind == "h3" for alphabet in protocol.alphabets)
+    unit = "check-in" if has_map else "answer"
+    cell = _cell_name(protocol, has_map)
     lines = [
-        ("Unit protected", _unit(protocol, is_map)),
+        ("Unit protected", _unit(protocol, unit)),
         (
             "One report",
             f"Epsilon {_text(protocol.epsilon)}. Whatever is sent, it is at most "
@@ -112,13 +113,20 @@ def statement(protocol: Protocol) -> list[tuple[str, str]]:
     return lines
 
 
-def _unit(protocol: Protocol, is_map: bool) -> str:
-    if is_map:
+def _cell_name(protocol: Protocol, has_map: bool) -> str:
+    """What has an index of its own. On a product, one place has many."""
+    if len(protocol.alphabets) > 1:
+        return "combination"
+    return "place" if has_map else "answer"
+
+
+def _unit(protocol: Protocol, unit: str) -> str:
+    if len(protocol.alphabets) > 1:
+        what = f"One {unit}: the combination of its {' and '.join(protocol.part_names)}."
+    elif unit == "check-in":
         what = f"One check-in: which of {protocol.size:,} cells it was in."
     elif protocol.max_ticks is not None:
         what = f"One answer: all of its ticks together, up to {protocol.max_ticks} of {protocol.size:,}."
-    elif len(protocol.alphabets) > 1:
-        what = f"One answer: its {' and '.join(protocol.part_names)} together."
     else:
         what = f"One answer: which of {protocol.size:,} choices it was."
     return f"{what} The day, and the fact that a report was sent, are not hidden."
@@ -127,7 +135,7 @@ def _unit(protocol: Protocol, is_map: bool) -> str:
 def _limits(protocol: Protocol) -> str:
     cap = "No report cap."
     if protocol.max_reports is not None:
-        cap = f"At most {counted(protocol.max_reports, 'report')} a calendar {protocol.report_period}."
+        cap = f"At most {counted(protocol.max_reports, 'report')} a calendar {protocol.report_period} (UTC)."
     budget = Budget.of(protocol)
     if budget is None:
         return f"{cap} No budget."
@@ -145,7 +153,7 @@ def _memo_lines(protocol: Protocol, numbers: Guarantee, cell: str) -> list[tuple
         (
             f"One {cell}",
             f"Memo epsilon {price(protocol)}, however often it is reported: the device draws one randomized "
-            f"answer for each distinct {cell} and keeps it.",
+            f"answer for each distinct {cell} and keeps it.{_parts_of_a_memo(protocol)}",
         ),
         (
             "Worst case",
@@ -163,6 +171,18 @@ def _memo_lines(protocol: Protocol, numbers: Guarantee, cell: str) -> list[tuple
             f"comes back. A budget running out reveals the number of distinct {cell}s reported.",
         ),
     ]
+
+
+def _parts_of_a_memo(protocol: Protocol) -> str:
+    """The cost of one value of the first map, or else of the first part, over all the other parts."""
+    if len(protocol.alphabets) == 1:
+        return ""
+    first = next((i for i, alphabet in enumerate(protocol.alphabets) if alphabet.kind == "h3"), 0)
+    n = protocol.size // protocol.alphabets[first].size
+    return (
+        f" One value of {protocol.part_names[first]} is in {n:,} combinations, so it can cost "
+        f"{_text(float(n * Fraction(price(protocol))))}."
+    )
 
 
 def _over_time(*bounds: float | None) -> str:

@@ -1,13 +1,9 @@
-"""The randomizers, one a file, and the choice among them."""
-
-from collections.abc import Callable
+"""The randomizers, one a file, their registry, and the choice among them."""
 
 from geoldp.device.checks import check_epsilon, shown
 from geoldp.device.errors import InvalidInput
-from geoldp.device.mechanisms import pgr
 from geoldp.device.mechanisms.base import Mechanism, check_size
 from geoldp.device.mechanisms.grr import Grr
-from geoldp.device.mechanisms.memo import check_memoizable
 from geoldp.device.mechanisms.oue import Oue
 from geoldp.device.mechanisms.pgr import Pgr
 from geoldp.device.mechanisms.subset import Subset
@@ -15,14 +11,7 @@ from geoldp.device.mechanisms.two_coin import TwoCoin
 
 __all__ = ["MECHANISMS", "Grr", "Mechanism", "Oue", "Pgr", "Subset", "TwoCoin", "make_mechanism"]
 
-_BEST: dict[str, Callable[[float, int], Mechanism]] = {
-    "grr": Grr,
-    "oue": Oue,
-    "subset": Subset.best,
-    "pgr": Pgr.best,
-    "two_coin": TwoCoin.best,
-}
-MECHANISMS = tuple(_BEST)
+MECHANISMS: dict[str, type[Mechanism]] = {kind.name: kind for kind in (Grr, Oue, Subset, Pgr, TwoCoin)}
 # A report of one integer is worth this much more variance than the optimum.
 ONE_INTEGER_ALLOWANCE = 1.05
 
@@ -36,13 +25,22 @@ def make_mechanism(name: str, epsilon: float, d: int, *, memoized: bool = False)
         return _choose(epsilon, d, memoized)
     if memoized:
         check_memoizable(name)
-    return _BEST[name](epsilon, d)
+    return MECHANISMS[name].best(epsilon, d)
+
+
+def check_memoizable(name: str) -> None:
+    if not MECHANISMS[name].is_memoizable:
+        memoizable = " and ".join(kind.name for kind in MECHANISMS.values() if kind.is_memoizable)
+        raise InvalidInput(
+            f"memo_epsilon works with the mechanisms {memoizable}, not with {name}. "
+            "Choose one of those, or leave memoization out."
+        )
 
 
 def _choose(epsilon: float, d: int, memoized: bool) -> Mechanism:
     optimum = Subset.best(epsilon, d)
     one_integer: Mechanism = Grr(epsilon, d)
-    if not memoized and epsilon <= pgr.MAX_EPSILON:
+    if not memoized and epsilon <= Pgr.max_epsilon:
         one_integer = _least_variance(one_integer, Pgr.best(epsilon, d))
     if one_integer.total_variance <= ONE_INTEGER_ALLOWANCE * optimum.total_variance:
         return one_integer

@@ -10,19 +10,27 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from geoldp.device.alphabet import MAX_CELLS
-from geoldp.device.checks import as_indices, check_epsilon, check_integer
+from geoldp.device.checks import (
+    MAX_EPSILON,
+    as_bit_rows,
+    as_indices,
+    check_epsilon,
+    check_integer,
+    require_all,
+)
 from geoldp.device.decimals import exp_at_most
 from geoldp.device.errors import InvalidInput
 from geoldp.device.randomness import RandomSource
 
 Indices = NDArray[np.int64]
 Bits = NDArray[np.bool_]
+Rates = NDArray[np.float64]
 Reports = NDArray[Any]
 
 MAX_BITS_A_CALL = 4_000_000_000
@@ -39,6 +47,9 @@ def check_size(size: object) -> int:
 class Mechanism(ABC):
     name: ClassVar[str]
     payload: ClassVar[Literal["value", "bits"]]
+    max_epsilon: ClassVar[float] = MAX_EPSILON
+    is_memoizable: ClassVar[bool] = False
+    has_independent_bits: ClassVar[bool] = False
 
     epsilon: float
     size: int
@@ -46,6 +57,11 @@ class Mechanism(ABC):
     def __post_init__(self) -> None:
         object.__setattr__(self, "epsilon", check_epsilon("epsilon", self.epsilon))
         object.__setattr__(self, "size", check_size(self.size))
+
+    @classmethod
+    def best(cls, epsilon: float, size: int) -> Self:
+        """With any parameters of its own chosen for the least total variance."""
+        return cls(epsilon, size)
 
     @property
     @abstractmethod
@@ -59,6 +75,39 @@ class Mechanism(ABC):
     @property
     def q(self) -> float:
         return float(self.rates[1])
+
+    @property
+    def pair_rate(self) -> float:
+        """The chance that a payload lists two given cells, when the device is in neither."""
+        return self.q**2 if self.has_independent_bits else 0.0
+
+    @abstractmethod
+    def epsilon_at(self, p: Rates, q: Rates) -> Rates:
+        """The epsilon that a sampler of this kind would have with these rates."""
+
+    @property
+    def payload_bound(self) -> int:
+        """Every integer in a payload is below this."""
+        return self.size
+
+    @property
+    def payload_lengths(self) -> range:
+        """How many integers a payload may hold."""
+        return range(1, 2) if self.payload == "value" else range(self.size + 1)
+
+    @property
+    def tick_limit(self) -> int | None:
+        """The most cells in an answer, where an answer is a set of cells."""
+        return None
+
+    @property
+    def lone_bit(self) -> int | None:
+        """The cell of yes, where a single bit stands for both of two cells."""
+        return None
+
+    def supports(self, cells: Indices, values: Indices) -> Bits:
+        """Whether each integer of a payload supports the cell beside it."""
+        return np.asarray(cells == values)
 
     @property
     def rare_variance(self) -> float:
@@ -78,6 +127,12 @@ class Mechanism(ABC):
     def randomize(self, indices: Any, source: RandomSource) -> Reports:
         """One report for each true index: (n,) integers, or (n, size) booleans for a `bits` payload."""
         return self.in_chunks(self._draw, as_indices(indices, self.size), source)
+
+    def check_ticks(self, answers: Any) -> Bits:
+        rows, limit = as_bit_rows("Ticked answers", answers, self.size), self.tick_limit or 1
+        ticks = rows.sum(axis=1)
+        require_all(ticks <= limit, ticks, f"An answer may tick at most {limit} cells")
+        return rows
 
     def in_chunks(
         self, draw: Callable[[Any, RandomSource], Reports], inputs: NDArray[Any], source: RandomSource
@@ -127,12 +182,27 @@ class WeightedMechanism(Mechanism):
         by_chance = (1 - self.keep) * one
         return self.keep + by_chance, self.keep * two / one + by_chance
 
+    def epsilon_at(self, p: Rates, q: Rates) -> Rates:
+        share = float(self.support_shares[0])
+        return np.log(p / (1 - p) * (1 - share) / share)
+
 
 @dataclass(frozen=True)
 class BitMechanism(Mechanism):
     """Sets each cell's bit independently: a true cell's with probability p, the others' with q."""
 
     payload = "bits"
+    has_independent_bits = True
+
+    @property
+    def differing(self) -> tuple[int, int]:
+        """For the two answers furthest apart: how many bits only the one sets, and only the other."""
+        return 1, 1
+
+    def epsilon_at(self, p: Rates, q: Rates) -> Rates:
+        more, fewer = self.differing
+        smaller, larger = np.sort(np.log([p / q, (1 - q) / (1 - p)]), axis=0)
+        return np.asarray(more * larger + (fewer * smaller if fewer else 0))
 
     def _draw(self, indices: Indices, source: RandomSource) -> Bits:
         true_bits = np.arange(len(indices)) * self.size + indices

@@ -1,4 +1,10 @@
-"""Generalized randomized response: the true index, or one of the others. Best for small alphabets."""
+"""Generalized randomized response: the true index, or one of the others. Best for small alphabets.
+
+Kairouz, Bonawitz and Ramage, "Discrete Distribution Estimation under Local Privacy", ICML 2016 (as k-RR).
+
+Privacy: with E = e^epsilon, an index is sent with probability E / (E + d - 1) when it is true, and
+1 / (E + d - 1) when it is not. Those are the only two probabilities, so no ratio exceeds E.
+"""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,6 +19,7 @@ from geoldp.device.randomness import RandomSource
 class Grr(WeightedMechanism):
     name = "grr"
     payload = "value"
+    is_memoizable = True
 
     @property
     def support_shares(self) -> tuple[Fraction, Fraction]:

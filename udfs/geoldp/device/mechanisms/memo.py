@@ -2,6 +2,12 @@
 
 The stored answer is the same mechanism at the memo epsilon. The second stage adds exactly the noise
 that is missing, so one report on its own is distributed like a fresh report at the report epsilon.
+
+Erlingsson, Pihur and Korolova, "RAPPOR: Randomized Aggregatable Privacy-Preserving Ordinal Response",
+CCS 2014.
+
+Privacy: every report of a cell is computed from its stored answer alone, so together they reveal no more
+than that does. Which reports share a stored answer is not hidden.
 """
 
 from dataclasses import dataclass, replace
@@ -11,19 +17,10 @@ from typing import Any
 
 from geoldp.device.checks import as_bit_rows, as_indices, check_epsilon
 from geoldp.device.errors import InvalidInput
+from geoldp.device.mechanisms import check_memoizable
 from geoldp.device.mechanisms.base import Bits, Indices, Mechanism, Reports, redraw_bits
 from geoldp.device.mechanisms.grr import keep_or_replace
 from geoldp.device.randomness import RandomSource
-
-MEMOIZABLE = ("grr", "oue")
-
-
-def check_memoizable(name: str) -> None:
-    if name not in MEMOIZABLE:
-        raise InvalidInput(
-            f"memo_epsilon works with the mechanisms grr and oue, not with {name}. "
-            "Choose one of those, or leave memoization out."
-        )
 
 
 @dataclass(frozen=True)

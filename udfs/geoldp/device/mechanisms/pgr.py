@@ -1,8 +1,13 @@
-"""Projective geometry response (Feldman, Nelson, Nguyen and Talwar): near the optimum, in one integer.
+"""Projective geometry response: near the optimum, in one integer.
+
+Feldman, Nelson, Nguyen and Talwar, "Private Frequency Estimation via Projective Geometry", ICML 2022.
 
 Cells and reports are points: vectors of `dimension` digits modulo `prime` whose first non-zero digit
 is 1, numbered in order of their value in base `prime`. A report supports the cells whose dot product
 with it is zero.
+
+Privacy: a point has the weight e^epsilon if it supports the true cell, and 1 if not. Every cell has equally
+many supporting points, so the weights have the same sum for every answer, and no ratio exceeds e^epsilon.
 """
 
 import math
@@ -16,10 +21,9 @@ from numpy.typing import NDArray
 
 from geoldp.device.checks import check_integer
 from geoldp.device.errors import InvalidInput
-from geoldp.device.mechanisms.base import Indices, WeightedMechanism, bytes_for
+from geoldp.device.mechanisms.base import Bits, Indices, WeightedMechanism, bytes_for
 from geoldp.device.randomness import RandomSource
 
-MAX_EPSILON = 7
 # These two bound the tables that the SQL decoder makes.
 MAX_POINTS = 1_000_000
 MAX_DECODING_ROWS = 100_000_000
@@ -47,15 +51,16 @@ def is_decodable(prime: int, size: int) -> bool:
 class Pgr(WeightedMechanism):
     name = "pgr"
     payload = "value"
+    max_epsilon = 7
 
     prime: int
     dimension: int
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.epsilon > MAX_EPSILON:
+        if self.epsilon > self.max_epsilon:
             raise InvalidInput(
-                f"pgr takes an epsilon of at most {MAX_EPSILON}, not {self.epsilon:g}. "
+                f"pgr takes an epsilon of at most {self.max_epsilon}, not {self.epsilon:g}. "
                 "Use subset, grr or auto."
             )
         if check_integer("prime", self.prime, 2, PRIMES[-1]) not in PRIMES:
@@ -90,6 +95,14 @@ class Pgr(WeightedMechanism):
     def report_bytes(self) -> int:
         return bytes_for(self.points)
 
+    @property
+    def payload_bound(self) -> int:
+        return self.points
+
+    def supports(self, cells: Indices, values: Indices) -> Bits:
+        digits = self._all_digits
+        return np.asarray((digits[:, cells] * digits[:, values]).sum(axis=0) % self.prime == 0)
+
     def digits(self, points: Indices) -> Indices:
         """The vectors of these points, as a (dimension, n) array, most significant digit first."""
         return self._values(points) // self._places[::-1, None] % self.prime
@@ -105,6 +118,10 @@ class Pgr(WeightedMechanism):
             else:
                 reports[kept] = self._supporting_points(indices[kept], ranks)
         return reports
+
+    @cached_property
+    def _all_digits(self) -> Indices:
+        return self.digits(np.arange(self.points))
 
     @cached_property
     def _supporting_table(self) -> NDArray[np.integer]:

@@ -1,4 +1,11 @@
-"""Subset selection: a fixed number of distinct cells. No mechanism has a lower total variance."""
+"""Subset selection: a fixed number of distinct cells. No mechanism has a lower total variance.
+
+Ye and Barg, "Optimal Schemes for Discrete Distribution Estimation under Locally Differential Privacy",
+IEEE Transactions on Information Theory 2018.
+
+Privacy: a subset has the weight e^epsilon if it holds the true cell, and 1 if not. Every cell lies in equally
+many subsets, so the weights have the same sum for every answer, and no ratio exceeds e^epsilon.
+"""
 
 import math
 from dataclasses import dataclass
@@ -32,6 +39,15 @@ class Subset(WeightedMechanism):
     def support_shares(self) -> tuple[Fraction, Fraction]:
         one = Fraction(self.subset_size, self.size)
         return one, one * Fraction(self.subset_size - 1, self.size - 1)
+
+    @property
+    def pair_rate(self) -> float:
+        k = self.subset_size
+        return (k - 1) * (k - 2 * self.p) / ((self.size - 1) * (self.size - 2)) if k > 1 else 0.0
+
+    @property
+    def payload_lengths(self) -> range:
+        return range(self.subset_size, self.subset_size + 1)
 
     def _draw(self, indices: Indices, source: RandomSource) -> Bits:
         n = len(indices)

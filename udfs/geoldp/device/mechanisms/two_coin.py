@@ -1,24 +1,109 @@
 """Two coins: the first says whether to answer truthfully, and otherwise the second gives the answer.
 
 They are tossed for each cell's bit, or once for a yes/no question (`yes_index`).
+
+Le Quoc, Beck, Bhatotia, Chen, Fetzer and Strufe, "PrivApprox: Privacy-Preserving Stream Analytics",
+USENIX ATC 2017.
+
+Privacy: bits are independent, so only those in which two answers differ count. One that the first answer sets
+changes a report's probability by at most p / q, and one that it clears by (1 - q) / (1 - p). Epsilon is the
+log of the largest such product over all pairs of answers, which is more than the paper's figure for one bit.
 """
 
+import math
 from dataclasses import dataclass
+from decimal import ROUND_CEILING
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from geoldp.device.checks import as_bit_rows, check_integer, require_all
-from geoldp.device.decimals import exact
+from geoldp.device.checks import check_integer, check_number
+from geoldp.device.decimals import derived, exact, log_at_least, next_derived_below
 from geoldp.device.errors import InvalidInput
 from geoldp.device.mechanisms.base import BitMechanism, Bits, Indices, Reports, redraw_bits
-from geoldp.device.mechanisms.coins import Coins, differing_bits
 from geoldp.device.randomness import RandomSource
 
 # The stored epsilon is never below that of the coins, and above it by no more than this.
 EPSILON_SLACK = 1e-9
+
+
+def differing_bits(size: int, single_bit: bool, max_ticks: int | None) -> tuple[int, int]:
+    """`BitMechanism.differing` for each kind of question."""
+    if single_bit and max_ticks is not None:
+        raise InvalidInput("single_bit and max_ticks exclude each other: a single bit is one yes/no answer.")
+    if single_bit and size != 2:
+        raise InvalidInput(f"single_bit needs an alphabet of two labels, not of {size:,} cells.")
+    if max_ticks is None:
+        return (1, 0) if single_bit else (1, 1)
+    ticks = check_integer("max_ticks", max_ticks, 2, size)
+    return ticks, min(ticks, size - ticks)
+
+
+@dataclass(frozen=True)
+class Coins:
+    truth: float
+    yes: float
+
+    def __post_init__(self) -> None:
+        for coin in ("truth", "yes"):
+            value = check_number(f"{coin}_probability", getattr(self, coin))
+            if not 0 < value < 1:
+                raise InvalidInput(f"{coin}_probability must lie strictly between 0 and 1, not {value:g}.")
+            object.__setattr__(self, coin, value)
+
+    @classmethod
+    def best(cls, epsilon: float, size: int, differing: tuple[int, int]) -> "Coins":
+        """The coins with the least total variance, rounded so that they stay within epsilon."""
+        up, down = _best_log_ratios(epsilon, size, *differing)
+        # With p / q = e^up and (1 - q) / (1 - p) = e^down, the odds of a yes and of the truth follow.
+        yes = derived(math.expm1(down) / (math.expm1(up) + math.expm1(down)))
+        truth_odds = yes * math.expm1(up)
+        coins = cls(derived(truth_odds / (1 + truth_odds)), yes)
+        while coins.exact_epsilon(differing) > exact(epsilon):
+            coins = cls(next_derived_below(coins.truth), yes)
+        return coins
+
+    @property
+    def rates(self) -> tuple[Fraction, Fraction]:
+        q = (1 - exact(self.truth)) * exact(self.yes)
+        return exact(self.truth) + q, q
+
+    def epsilon(self, differing: tuple[int, int]) -> float:
+        """The worst case over all pairs of answers, rounded up to the digits that are stored."""
+        return derived(self.exact_epsilon(differing), ROUND_CEILING)
+
+    def exact_epsilon(self, differing: tuple[int, int]) -> Fraction:
+        p, q = self.rates
+        smaller, larger = sorted([log_at_least(p / q), log_at_least((1 - q) / (1 - p))])
+        return differing[0] * larger + differing[1] * smaller
+
+
+def _best_log_ratios(epsilon: float, size: int, more: int, fewer: int) -> tuple[float, float]:
+    """ln(p / q) and ln((1 - q) / (1 - p)), where more * the first + fewer * the second = epsilon.
+
+    Most bits are not true, so the first is never the smaller at the optimum.
+    """
+    if more == fewer:
+        ratio = math.exp(epsilon / more)
+        odds = math.sqrt((size - 1 + ratio) / (size - 1 + 1 / ratio))
+        down = math.log((1 + odds) / (1 + odds / ratio))
+        return epsilon / more - down, down
+
+    def up_for(down: float) -> float:
+        return (epsilon - fewer * down) / more
+
+    def variance(down: float) -> float:
+        a, b = math.expm1(up_for(down)), math.expm1(down)
+        return ((size - 1) * (1 + b) + 1 + a) / (a * b)
+
+    even = epsilon / (more + fewer)
+    low, high = 0.0, even
+    while high - low > 1e-7 * even:
+        left, right = (2 * low + high) / 3, (low + 2 * high) / 3
+        low, high = (low, right) if variance(left) < variance(right) else (left, high)
+    return up_for(high), high
 
 
 @dataclass(frozen=True)
@@ -34,9 +119,8 @@ class TwoCoin(BitMechanism):
         super().__post_init__()
         if self.yes_index is not None:
             check_integer("yes_index", self.yes_index, 0, 1)
-        differing = differing_bits(self.size, self.yes_index is not None, self.max_ticks)
-        if not 0 <= exact(self.epsilon) - self._coins.exact_epsilon(differing) <= EPSILON_SLACK:
-            true_epsilon = self._coins.epsilon(differing)
+        if not 0 <= exact(self.epsilon) - self._coins.exact_epsilon(self.differing) <= EPSILON_SLACK:
+            true_epsilon = self._coins.epsilon(self.differing)
             raise InvalidInput(f"epsilon is {self.epsilon}, but that of the two coins is {true_epsilon}.")
 
     @classmethod
@@ -66,6 +150,22 @@ class TwoCoin(BitMechanism):
         return self._coins.rates
 
     @property
+    def differing(self) -> tuple[int, int]:
+        return differing_bits(self.size, self.yes_index is not None, self.max_ticks)
+
+    @property
+    def tick_limit(self) -> int | None:
+        return self.max_ticks
+
+    @property
+    def lone_bit(self) -> int | None:
+        return self.yes_index
+
+    @property
+    def payload_lengths(self) -> range:
+        return super().payload_lengths if self.yes_index is None else range(1, 2)
+
+    @property
     def report_bytes(self) -> int:
         return super().report_bytes if self.yes_index is None else 1
 
@@ -74,12 +174,6 @@ class TwoCoin(BitMechanism):
         if self.max_ticks is None or not _has_rows(indices):
             return super().randomize(indices, source)
         return self.in_chunks(self._draw_ticks, self.check_ticks(indices), source)
-
-    def check_ticks(self, answers: Any) -> Bits:
-        rows = as_bit_rows("Ticked answers", answers, self.size)
-        ticks = rows.sum(axis=1)
-        require_all(ticks <= self.max_ticks, ticks, f"An answer may tick at most {self.max_ticks} cells")
-        return rows
 
     @property
     def _coins(self) -> Coins:
