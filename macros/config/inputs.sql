@@ -38,10 +38,10 @@
 {# A column as text: null when absent or empty. A seed without column_types turns 2 into 2.0, which is undone. #}
 {% macro ldp_as_text(name, types) -%}
     {%- if name not in types -%}
-        cast(null as string)
+        {{ geoldp.ldp_text('null') }}
     {%- elif types[name].startswith(('double', 'float', 'decimal')) -%}
-        regexp_replace(cast(cast({{ name }} as double) as string), '[.]0$', '')
+        regexp_replace({{ geoldp.ldp_text(geoldp.ldp_double(name)) }}, '[.]0$', '')
     {%- else -%}
-        nullif(cast({{ name }} as string), '')
+        nullif({{ geoldp.ldp_text(name) }}, '')
     {%- endif -%}
 {%- endmacro %}

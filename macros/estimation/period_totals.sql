@@ -1,7 +1,3 @@
-{# The first day of the day, week (from Monday) or month that holds a date. #}
-{% macro ldp_start_of(unit, day) %}cast(date_trunc('{{ unit }}', {{ day }}) as date){% endmacro %}
-
-
 {# The first day of the report cap's period that holds report_date. #}
 {% macro ldp_cap_period_start() -%}
     case report_period

@@ -6,9 +6,6 @@
     That one form covers a cell or a sum of cells, under any mechanism, memoized or sampled.
 #}
 
-{% macro ldp_double(value) %}cast({{ value }} as double){% endmacro %}
-
-
 {# A value limited to [0, most]. Unlike least and greatest, it keeps a null. #}
 {% macro ldp_limit(value, most) -%}
     (case when ({{ value }}) < 0 then 0 when ({{ value }}) > ({{ most }}) then ({{ most }}) else ({{ value }}) end)

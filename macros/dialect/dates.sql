@@ -1,0 +1,32 @@
+{# The first day of the day, week (from Monday) or month that holds a date. #}
+{% macro ldp_start_of(unit, day) %}cast({{ dbt.date_trunc(unit, 'cast(' ~ day ~ ' as timestamp)') }} as date){% endmacro %}
+
+
+{# Days since 1970-01-01. #}
+{% macro ldp_day_number(day) %}{{ return(adapter.dispatch('ldp_day_number', 'geoldp')(day)) }}{% endmacro %}
+{% macro default__ldp_day_number(day) %}({{ day }} - date '1970-01-01'){% endmacro %}
+{% macro spark__ldp_day_number(day) %}unix_date({{ day }}){% endmacro %}
+
+
+{# Text such as 2026-03-04 as a date. Null for any other text, and for a day that the calendar lacks. #}
+{% macro ldp_iso_date(text) -%}
+    case when {{ geoldp.ldp_matches(text, '[1-9][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])') }}
+        then {{ adapter.dispatch('ldp_calendar_date', 'geoldp')(text) }}
+    end
+{%- endmacro %}
+{% macro default__ldp_calendar_date(text) -%}
+    {%- set day = "(cast(substr({0}, 1, 8) || '01' as date) + cast(substr({0}, 9, 2) as int) - 1)".format(text) -%}
+    case when extract(day from {{ day }}) = cast(substr({{ text }}, 9, 2) as int) then {{ day }} end
+{%- endmacro %}
+{% macro duckdb__ldp_calendar_date(text) %}try_cast({{ text }} as date){% endmacro %}
+{% macro spark__ldp_calendar_date(text) %}try_cast({{ text }} as date){% endmacro %}
+
+
+{# The UTC date of an instant, or of text with an offset, whatever the session's time zone. #}
+{% macro ldp_utc_date(instant) %}{{ return(adapter.dispatch('ldp_utc_date', 'geoldp')(instant)) }}{% endmacro %}
+{% macro default__ldp_utc_date(instant) -%}
+    cast({{ dbt.safe_cast(instant, 'timestamp with time zone') }} at time zone 'UTC' as date)
+{%- endmacro %}
+{% macro spark__ldp_utc_date(instant) -%}
+    date_from_unix_date(cast(floor(unix_seconds(try_cast({{ instant }} as timestamp)) / 86400) as int))
+{%- endmacro %}

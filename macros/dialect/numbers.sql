@@ -1,0 +1,38 @@
+{#
+    Each macro in this folder has a default in standard SQL, as Postgres speaks it, and an engine overrides only
+    what it must. No other file knows which engine it runs on.
+#}
+
+{# A number as a double. Postgres divides integers as integers, so cast one side of every division. #}
+{% macro ldp_double(value) %}{{ return(adapter.dispatch('ldp_double', 'geoldp')(value)) }}{% endmacro %}
+{% macro default__ldp_double(value) %}cast({{ value }} as double precision){% endmacro %}
+{% macro spark__ldp_double(value) %}cast({{ value }} as double){% endmacro %}
+
+
+{# Whole-number division, of integers. #}
+{% macro ldp_div(a, b) %}{{ return(adapter.dispatch('ldp_div', 'geoldp')(a, b)) }}{% endmacro %}
+{% macro default__ldp_div(a, b) %}(({{ a }}) / ({{ b }})){% endmacro %}
+{% macro duckdb__ldp_div(a, b) %}(({{ a }}) // ({{ b }})){% endmacro %}
+{% macro spark__ldp_div(a, b) %}(({{ a }}) div ({{ b }})){% endmacro %}
+
+
+{# A fast hash of several columns, small enough to sum. #}
+{% macro ldp_hash(columns) %}{{ return(adapter.dispatch('ldp_hash', 'geoldp')(columns | join(', '))) }}{% endmacro %}
+{% macro default__ldp_hash(columns) -%}
+    {{ geoldp.ldp_from_hex('substr(md5(cast(row(' ~ columns ~ ') as text)), 1, 10)') }}
+{%- endmacro %}
+{% macro duckdb__ldp_hash(columns) %}cast(hash({{ columns }}) % 1099511627689 as bigint){% endmacro %}
+{% macro spark__ldp_hash(columns) %}cast(xxhash64({{ columns }}) as decimal(20, 0)){% endmacro %}
+
+
+{# Up to 15 hex digits as a bigint. Check the text first: some engines fail on any other. #}
+{% macro ldp_from_hex(text) %}{{ return(adapter.dispatch('ldp_from_hex', 'geoldp')(text)) }}{% endmacro %}
+{% macro default__ldp_from_hex(text) %}cast(cast('x' || lpad({{ text }}, 16, '0') as bit(64)) as bigint){% endmacro %}
+{% macro duckdb__ldp_from_hex(text) %}try_cast('0x' || {{ text }} as bigint){% endmacro %}
+{% macro spark__ldp_from_hex(text) %}try_cast(conv({{ text }}, 16, 10) as bigint){% endmacro %}
+
+
+{# A bigint in lower-case hex. #}
+{% macro ldp_to_hex(number) %}{{ return(adapter.dispatch('ldp_to_hex', 'geoldp')(number)) }}{% endmacro %}
+{% macro default__ldp_to_hex(number) %}lower(to_hex({{ number }})){% endmacro %}
+{% macro spark__ldp_to_hex(number) %}lower(hex({{ number }})){% endmacro %}
