@@ -173,3 +173,13 @@ def test_a_new_hashed_parameter_changes_no_protocol(monkeypatch):
     for module in (fingerprint, parameters, protocol_module):
         monkeypatch.setattr(module, "HASHED_PARAMETERS", (*fingerprint.PARAMETER_TYPES, "appended"))
     assert survey(3, **rules).parameters == before
+
+
+def test_districts_travel_in_format_2():
+    square = Alphabet.from_districts("square", {"Centre": "0 0 100 0 0 100 -100 0 0 -100"})
+    protocol = Protocol.create("p", [square, MAP], epsilon=1)
+    document = json.loads(protocol.to_json())
+    assert (document["format_version"], Protocol.from_json(protocol.to_json())) == (2, protocol)
+    assert protocol.encode_answers(([5e-6, 1], [5e-6, 1]), [CELL, CELL]).tolist() == [0, 3]
+    with pytest.raises(InvalidInput, match="belong to format 2"):
+        Protocol.from_json(json.dumps(document | {"format_version": 1}))

@@ -80,8 +80,8 @@ class Device:
     def answer(self, value: Any, day: date | str, key: Key | None = None) -> Report | None:
         """As `report`, for a label, a number, a collection of ticked labels, or a place.
 
-        A place is an H3 id or `(lat, lon)`. A question with several parts takes one value for each, in
-        order or in a dict by part name.
+        A place is `(lat, lon)`, an H3 id or a district's name. A question with several parts takes one value
+        for each, in order or in a dict by part name.
         """
         return self._send(_encode_answer(self._protocol, value), day, key)
 
@@ -230,10 +230,10 @@ def _encode_answer(protocol: Protocol, value: Any) -> NDArray[Any]:
             parts.append([list(part) if several else [part]])
         elif not several:
             parts.append([part])
-        elif alphabet.kind == "h3" and isinstance(part, tuple | list) and len(part) == 2:
+        elif alphabet.is_map and isinstance(part, tuple | list) and len(part) == 2:
             parts.append(([part[0]], [part[1]]))
         else:
-            expected = "an H3 id or (lat, lon)" if alphabet.kind == "h3" else "a single value"
+            expected = "a cell or (lat, lon)" if alphabet.is_map else "a single value"
             raise InvalidInput(f"The answer for {alphabet.id} must be {expected}.")
     return protocol.encode_answers(*parts)
 

@@ -54,8 +54,8 @@ def joint_indices(parts: Sequence[Alphabet], columns: Sequence[Any]) -> NDArray[
 def _encode(part: Alphabet, column: Any) -> NDArray[np.int64]:
     # Only a tuple: a list of two could as well be two (lat, lon) points, and would be misread.
     is_pair = isinstance(column, tuple) and len(column) == 2
-    if part.kind == "h3" and is_pair and not any(isinstance(item, str) for item in column):
+    if part.is_map and is_pair and not any(isinstance(item, str) for item in column):
         return part.encode_points(*column)
-    if part.kind == "h3" and isinstance(column, list) and column and isinstance(column[0], tuple | list):
-        raise InvalidInput(f"Give places on {part.id} as one tuple (lats, lons), or as H3 ids.")
+    if part.is_map and isinstance(column, list) and column and isinstance(column[0], tuple | list):
+        raise InvalidInput(f"Give places on {part.id} as one tuple (lats, lons), or as a list of its cells.")
     return part.encode_values(column)

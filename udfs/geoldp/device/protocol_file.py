@@ -17,7 +17,7 @@ def dumps(row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> str:
     document = {
         "format_version": _format_of(row, alphabets),
         **{name: row[name] for name in _ROW_FIELDS if row.get(name)},
-        "alphabets": [{"alphabet_id": alphabet.id, "cells": alphabet.cells} for alphabet in alphabets],
+        "alphabets": [_as_object(alphabet) for alphabet in alphabets],
     }
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
@@ -43,12 +43,13 @@ def loads(content: str | bytes) -> tuple[dict[str, str], list[Alphabet]]:
     parts = document.pop("alphabets", None)
     if not isinstance(parts, list) or not all(map(_is_alphabet, parts)):
         raise InvalidInput(
-            "alphabets must be a list of objects, each with an alphabet_id and a list of cells."
+            "alphabets must be a list of objects, each with an alphabet_id, a list of cells and, "
+            "for districts, a list of shapes."
         )
     # An unknown field could be a privacy rule, which must never be ignored.
     if unknown := sorted(set(document) - set(_ROW_FIELDS)):
         raise InvalidInput(f"A protocol file has no field {shown(unknown[0])}. Restore the original file.")
-    alphabets = [Alphabet(part["alphabet_id"], part["cells"]) for part in parts]
+    alphabets = [Alphabet(part["alphabet_id"], part["cells"], part.get("shapes", ())) for part in parts]
     if version != (needed := _format_of(document, alphabets)):
         raise InvalidInput(
             f"format_version is {version}, but these fields belong to format {needed}. Restore the file."
@@ -58,10 +59,18 @@ def loads(content: str | bytes) -> tuple[dict[str, str], list[Alphabet]]:
 
 def _format_of(row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> int:
     """The oldest format that holds the protocol, so that older clients refuse only what they cannot obey."""
-    return 2 if any(row.get(name) for name in CROWD_COLUMNS) else 1
+    is_shuffled = any(row.get(name) for name in CROWD_COLUMNS)
+    return 2 if is_shuffled or any(alphabet.shapes for alphabet in alphabets) else 1
+
+
+def _as_object(alphabet: Alphabet) -> dict[str, object]:
+    shapes = {"shapes": alphabet.shapes} if alphabet.shapes else {}
+    return {"alphabet_id": alphabet.id, "cells": alphabet.cells, **shapes}
 
 
 def _is_alphabet(part: object) -> bool:
-    return (
-        isinstance(part, dict) and set(part) == {"alphabet_id", "cells"} and isinstance(part["cells"], list)
-    )
+    if not isinstance(part, dict) or set(part) - {"shapes"} != {"alphabet_id", "cells"}:
+        return False
+    if "shapes" in part and not (isinstance(part["shapes"], list) and part["shapes"]):
+        return False
+    return isinstance(part["cells"], list)

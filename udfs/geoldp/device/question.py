@@ -52,7 +52,7 @@ def given_coins(epsilon: float | None, truth: float | None, yes: float | None) -
 def check_question(parts: Sequence[Alphabet], single_bit: bool, max_ticks: int | None) -> None:
     if single_bit and (len(parts) > 1 or parts[0].kind != "labels" or parts[0].size != 2):
         raise InvalidInput("single_bit needs one alphabet of two labels, such as no,yes.")
-    if max_ticks is not None and (len(parts) > 1 or parts[0].kind == "h3"):
+    if max_ticks is not None and (len(parts) > 1 or parts[0].is_map):
         raise InvalidInput("max_ticks needs one alphabet of labels or buckets, not a map or a product.")
 
 

@@ -72,7 +72,7 @@ def _most_spent(protocol: Protocol, window: str) -> float | None:
 def statement(protocol: Protocol) -> list[tuple[str, str]]:
     """Headings and sentences for someone who signs the protocol off."""
     numbers = guarantee(protocol)
-    has_map = any(alphabet.kind == "h3" for alphabet in protocol.alphabets)
+    has_map = any(alphabet.is_map for alphabet in protocol.alphabets)
     unit = "check-in" if has_map else "answer"
     cell = _cell_name(protocol, has_map)
     lines = [
@@ -177,7 +177,7 @@ def _parts_of_a_memo(protocol: Protocol) -> str:
     """The cost of one value of the first map, or else of the first part, over all the other parts."""
     if len(protocol.alphabets) == 1:
         return ""
-    first = next((i for i, alphabet in enumerate(protocol.alphabets) if alphabet.kind == "h3"), 0)
+    first = next((i for i, alphabet in enumerate(protocol.alphabets) if alphabet.is_map), 0)
     n = protocol.size // protocol.alphabets[first].size
     return (
         f" One value of {protocol.part_names[first]} is in {n:,} combinations, so it can cost "
