@@ -108,11 +108,24 @@ def test_random_moments_survive_any_spelling_and_offset(spelling):
 def test_other_forms_of_one_day():
     day = np.datetime64("2026-03-04")
     texts = ["2026-03-04", "2026-3-4", "20260304", "4th March 2026", "1772582400", "1772582400000"]
-    assert (convert(to_timestamps, texts) == day).all()
+    texts += [
+        "04MAR2026",
+        "Wednesday, Mar. 4th, 2026",
+        "2026-03-04Z",
+        "2026.03.04 5:30 UTC+5:30",
+        "4. 3. 2026",
+    ]
+    texts += ["2026-03-03 23:30:00,0-00:30", "2026-Mar-04 12:00 AM", "2026-03-03T19:00:00.000000000-05"]
+    assert (convert(to_timestamps, texts, date_order="dmy") == day).all()
     assert convert(to_timestamps, [datetime(2026, 3, 4, tzinfo=UTC), None]).tolist() == [
         datetime(2026, 3, 4),
         None,
     ]
+
+
+def test_unix_times_before_2001():
+    moments = convert(to_timestamps, ["949323600", "949323600000", "949323600.0"])
+    assert moments.tolist() == [datetime(2000, 1, 31, 13)] * 3
 
 
 def test_the_date_order_is_settled_by_the_column_or_the_option():

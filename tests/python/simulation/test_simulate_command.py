@@ -38,6 +38,8 @@ CLEAN = """lat,lon,checked_in_at,user_id
 48.8566,2.3522,2026-03-14 09:00:00,bob
 10,20,2026-03-14 10:00:00,bob
 """
+HEADLESS = CLEAN.partition("\n")[2]
+BY_POSITION = "--lat-column 1 --lon-column 2 --time-column 3 --user-column 4"
 CLEAN_TRUTH = [("2026-03-02", 0, 1), ("2026-03-14", 1, 2), ("2026-03-14", 2, 1)]
 
 
@@ -138,6 +140,10 @@ def test_a_seed_repeats_a_run_but_shares_no_ids_between_runs():
             ),
             "--lat-column y --lon-column x --time-column at --user-column who",
         ),
+        (CLEAN.replace("user_id", "UID"), ""),
+        (HEADLESS, BY_POSITION),
+        ("Check-ins;;;\n" + HEADLESS.replace(",", ";").replace(".", ","), BY_POSITION),
+        ("0,1,2,3\n" + HEADLESS, "--lat-column 0 --lon-column 1 --time-column 2 --user-column 3"),
         (
             pa.table(
                 {
@@ -231,6 +237,8 @@ def test_a_file_without_rows_gives_no_reports(protocol_id):
         (CLEAN.replace("checked_in_at", "at"), "map", "", "--time-column"),
         (CLEAN.replace("lat,", "y,"), "map", "", "--lat-column"),
         (CLEAN, "map", "--user-column who", "no column named who"),
+        (HEADLESS, "map", "", "has no header"),
+        (HEADLESS, "map", "--lat-column 37.7749 --lon-column -122.4194", "by its position, from 1 to 4"),
         (CLEAN, "trips", "", "--column cities_2=LAT,LON"),
         (CLEAN, "map", "--column town=x", "the parts of map are cities"),
         (CLEAN, "map", "--column cities=lat,lon --column cities=lat,lon", "more often"),
@@ -254,8 +262,15 @@ def test_bad_input_is_named_and_nothing_is_written(content, protocol_id, options
 
 
 def test_skipped_rows_are_counted():
-    output = run(CLEAN + ",1,2026-03-02,eve\n95,1,2026-03-02,eve\n1,1,,eve\n", "map", "--skip-invalid")
-    for reason in ("missing lat", "impossible lat", "missing checked_in_at"):
+    bad = ",1,2026-03-02,eve\n95,1,2026-03-02,eve\n1,1,,eve\n1,1,soon,eve\n1,#REF!,2026-03-02,eve\n"
+    output = run(CLEAN + bad, "map", "--skip-invalid")
+    for reason in (
+        "missing lat",
+        "impossible lat",
+        "missing checked_in_at",
+        "unreadable checked_in_at",
+        "unreadable lon",
+    ):
         assert f"1 skipped: {reason}" in output
     assert truth() == CLEAN_TRUTH
 

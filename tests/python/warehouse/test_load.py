@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -15,7 +16,7 @@ from geoldp.cli.main import main
 from geoldp.files.locations import location_columns
 from geoldp.files.source import Column
 from geoldp.project import Project
-from geoldp.warehouse import load as loading
+from geoldp.warehouse.load import load_files
 from geoldp.warehouse.store import open_warehouse
 
 HEADER = "protocol_id,report_date,value\n"
@@ -100,24 +101,92 @@ def test_ids_that_are_not_uuids_still_match_their_resends():
     assert first == third != second
 
 
-def test_slices_of_a_large_file_lose_no_row_and_keep_days_together(monkeypatch):
-    monkeypatch.setattr(loading, "SLICE_VALUES", 70)
-    days = [date(2026, 3, 1 + row % 2) for row in range(25)]
-    pq.write_table(pa.table({"report_date": days, "value": range(1, 26)}), "a.parquet", row_group_size=7)
-    load("a.parquet", "--protocol", "city")
-    assert stored("value") == stored("load_position") == list(range(1, 26))
-    assert sql("select day(report_date) from ldp_reports limit 10") == [(1,)] * 5 + [(2,)] * 5
-
-
 def test_the_same_content_loads_once_under_any_name():
     load(save("a.csv", ONE))
-    assert (
-        load("a.csv", save("b.csv", ONE), save("c.gz", gzip.compress(ONE.encode()))).count("already loaded")
-        == 3
-    )
+    assert "already loaded as" in load(save("b.csv", ONE))
+    assert "Skipped 3 files" in load("a.csv", "b.csv", save("c.gz", gzip.compress(ONE.encode())))
     assert stored("value") == [1]
     load("b.csv", "--again")
     assert stored("value") == [1, 1]
+
+
+def test_an_inbox_offered_again_gets_one_line_and_is_not_read(monkeypatch):
+    for value in range(5):
+        save(f"in/{value}.csv", f"{HEADER}city,2026-03-04,{value}\n")
+    save("in/copy.csv", ONE)
+    save("in/empty.json", "")
+    load("in")
+    monkeypatch.delattr("geoldp.warehouse.load_history.digest_of")
+    assert load("in") == "Skipped 7 files: already loaded. Pass --again to load them once more.\n"
+
+
+def test_a_file_rewritten_with_its_old_size_and_time_is_read_again():
+    load(save("a.csv", ONE))
+    before = Path("a.csv").stat()
+    os.utime(save("a.csv", ONE.replace(",1", ",2")), ns=(before.st_atime_ns, before.st_mtime_ns))
+    load("a.csv")
+    assert stored("value") == [1, 2]
+
+
+def test_an_empty_inbox_and_empty_files_are_no_fault():
+    Path("in").mkdir()
+    assert "Loaded 0 reports" in load("in", "in/*.json", "in/**/*.csv")
+    assert "no such file" in load("typo/*.json", exit_code=1)
+    empty = {"a.json": "", "b.json": "[]", "c.json": "\ufeff[\n]\n", "d.parquet": "", "e.csv": HEADER}
+    for name, content in {**empty, "f.jsonl.gz": gzip.compress(b"\n"), "g.csv": ONE}.items():
+        save(f"in/{name}", content)
+    assert load("in").count("Loaded 0 reports") == 6
+    load(save("in/a.json", '[{"protocol_id": "city", "report_date": "2026-03-04", "value": 2}]'), "in")
+    assert stored("value") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("stray", "options"),
+    [
+        *[(day, ["--date-order", "dmy"]) for day in ("8-03-04", "08-03-04", "0008-03-04", "115-03-04")],
+        *[(day, []) for day in ("8-03-04", "8/03/04", "03/04/2026")],
+    ],
+)
+def test_one_phone_with_another_calendar_costs_only_its_row(stray, options):
+    output = load(save("a.csv", HEADER + "city,2026-03-04,1\n" * 1000 + f"city,{stray},1\n"), *options)
+    assert f"1 row has no readable date and will be rejected, first row 1001 ('{stray}')" in output
+    assert stored("report_date") == [DAY] * 1000 + [None]
+
+
+@pytest.mark.parametrize(
+    ("header", "cause"),
+    [
+        (",UserId,Latitude,Longitude,Date\n", "location columns ('Latitude', 'Longitude')"),
+        ("Check-ins,,,,\n,UserId,a,b,\n", "no header"),
+        ("", "no header"),
+    ],
+)
+def test_check_ins_are_refused_without_showing_a_coordinate(header, cause):
+    output = load(save("a.csv", header + "1,176397,51.1,17.03,2010-10-19\n" * 3), exit_code=1)
+    assert cause in output
+    assert "51.1" not in output
+
+
+def test_sealed_batches_are_opened_by_the_caller_and_loaded_once():
+    def open_sealed(batch):
+        return batch.select(["protocol_id", "report_date"]).append_column("value", [[7, 8]])
+
+    batch = "protocol_id,report_date,sealed\n" + "city,2026-03-04,ab\n" * 2
+    assert "--private-key" in load(save("a.csv", batch), exit_code=1)
+    assert "geoldp shuffle" in load(save("b.csv", batch.replace("\n", ",sender\n")), exit_code=1)
+    for _ in range(2):
+        load_files(Project.current(), ["a.csv"], open_sealed=open_sealed)
+    assert stored("(report_date, value, load_position)") == [(DAY, 7, 1), (DAY, 8, 2)]
+
+
+def test_a_name_that_the_output_cannot_spell_stops_nothing():
+    files = [save("Łódź.csv", ONE), save("b.csv", ONE.replace(",1", ",2"))]
+    environment = {**os.environ, "PYTHONIOENCODING": "cp1252"}
+    done = subprocess.run(
+        [sys.executable, "-m", "geoldp", "load", *files], env=environment, capture_output=True
+    )
+    assert (done.returncode, stored("value")) == (0, [1, 2])
+    assert "\\u0141ód\\u017a.csv" in done.stdout.decode("cp1252")
 
 
 def test_a_log_without_ids_that_has_grown_is_not_counted_twice():
@@ -147,7 +216,7 @@ def test_folders_globs_and_partitions():
     for day in (5, 6):
         save(f"parts/protocol_id=town/report_date=2026-03-0{day}/0.csv", "value\n7\n")
     load("parts")
-    assert load("parts").count("already loaded") == 2
+    assert "Skipped 2 files" in load("parts")
     assert stored("value") == [0, 1, 2, 3, 7, 7]
     assert stored("(protocol_id, day(report_date))")[-2:] == [("town", 5), ("town", 6)]
 

@@ -1,5 +1,7 @@
 """`geoldp load`: append report files to the warehouse."""
 
+from functools import partial
+
 import click
 
 from geoldp.project import Project
@@ -20,12 +22,14 @@ def command(files: tuple[str, ...], protocol_id: str | None, again: bool, date_o
     FILES are files, folders or globs of Parquet, CSV, TSV or JSON Lines, gzipped or not. Each file loads
     whole or not at all, and content that was loaded before is skipped.
     """
-    from tqdm import tqdm
-
     from geoldp.warehouse.load import load_files
 
-    def say(line: str) -> None:
-        with tqdm.external_write_mode():
-            click.echo(line.encode(errors="replace").decode())
-
-    load_files(Project.current(), files, protocol_id=protocol_id, again=again, date_order=date_order, say=say)
+    load_files(
+        Project.current(),
+        files,
+        protocol_id=protocol_id,
+        again=again,
+        date_order=date_order,
+        say=click.echo,
+        progress=partial(click.echo, err=True),
+    )

@@ -1,5 +1,7 @@
 """The entry point: finds a subcommand, and turns a failure into one message and an exit code."""
 
+import io
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -40,6 +42,12 @@ class Commands(click.Group):
             return None
         command: click.Command = import_module(f"geoldp.cli.{cmd_name.replace('-', '_')}").command
         return command
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # A name that the output's encoding lacks is escaped, as on standard error, and stops no command.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

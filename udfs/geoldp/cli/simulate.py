@@ -74,6 +74,7 @@ def command(
 
     CHECKINS is Parquet, CSV, TSV or JSON Lines, gzipped or not, with the columns lat, lon and checked_in_at.
     With user_id, each user is a device that keeps to the protocol's report cap, budget and stored answers.
+    In a file with no header, give each column by its position, from 1.
     """
     from geoldp.cli.printing.simulation_report import summary
     from geoldp.device.randomness import RandomSource

@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.content import MAX_LINE_BYTES, line_too_long, not_utf8, open_text
+from geoldp.files.content import blocks_of_lines, not_utf8
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 50
 MAX_COLUMNS = 2_000
+
+_NUMBER_OR_DATE = re.compile(r"[\[\s(+.-]*\d[\[\]\d\s.,:/TZ+-]*")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class Header:
     names: tuple[str, ...]
     separator: str
     lines_above: tuple[str, ...]
+    is_missing: bool = False  # Then the names are the columns' positions, from 1.
 
 
 def name_key(name: str) -> str:
@@ -38,49 +41,48 @@ def split_fields(lines: Iterable[str], separator: str) -> list[str]:
 
 def find_header(path: Path, expected: Sequence[str]) -> Header:
     """The first line that holds the most expected names; where none holds any, the first of the widest."""
-    lines = _first_lines(path)
-    keys = {name_key(name) for name in expected}
-
-    def fit(header: Header) -> tuple[int, int, int]:
-        found = len(keys & {name_key(name) for name in header.names[: MAX_COLUMNS + 1]})
-        width = sum(map(bool, header.names))
-        # A line of metadata such as "protocol_id,city" loses to a wider line with as many names.
-        return found, width, -len(header.lines_above)
-
-    header = max(
-        (
-            Header(tuple(split_fields(lines[start:], separator)), separator, tuple(lines[:start]))
-            for start in range(len(lines))
-            for separator in SEPARATORS
-        ),
-        key=fit,
-    )
-    if fit(header)[0]:
-        _refuse_rows_above(path, header)
-    return header
-
-
-def _first_lines(path: Path) -> list[str]:
-    lines: list[str] = []
-    with open_text(path) as text:
-        while len(lines) <= MAX_TITLE_LINES and (line := text.readline(MAX_LINE_BYTES + 2)):
-            if len(line) > MAX_LINE_BYTES + 1:
-                raise line_too_long(path)
-            lines.append(line)
-            if sum(map(len, lines)) > MAX_LINE_BYTES // 10:
-                break
+    lines = [f"{line}\n" for line in next(blocks_of_lines(path), "").split("\n", MAX_TITLE_LINES + 1)]
+    lines = lines[: MAX_TITLE_LINES + 1]
     if "\0" in lines[0]:
         raise not_utf8(path)
-    return lines
+    keys = {name_key(name) for name in expected if not _NUMBER_OR_DATE.fullmatch(name)}
+    candidates = [
+        Header(tuple(split_fields(lines[start:], separator)), separator, tuple(lines[:start]))
+        for start in range(len(lines))
+        for separator in SEPARATORS
+    ]
 
+    def fit(line: Header) -> tuple[int, int]:
+        names = line.names[: MAX_COLUMNS + 1]
+        # Width tells the header from metadata such as "protocol_id,city", and from a padded title. It
+        # includes the unnamed first column of pandas and R, and no field that another separator would split.
+        last = max((place + 1 for place, name in enumerate(names) if name), default=0)
+        return len(keys & set(map(name_key, names))), sum(
+            not set(name) & set(";\t|") for name in names[:last]
+        )
 
-def _refuse_rows_above(path: Path, header: Header) -> None:
-    """Sorting a file moves its header down among the rows, which must not then pass for a title."""
-    for number, line in enumerate(header.lines_above, start=1):
-        fields = split_fields([line], header.separator)
-        numbers = [field for field in fields if re.fullmatch(r"[\[\]\d\s.,:/TZ+-]+", field)]
-        if len(fields) == len(header.names) and len(numbers) >= 2:
+    best = max(candidates, key=fit)
+    alike = [
+        line for line in candidates if line.separator == best.separator and len(line.names) == len(best.names)
+    ]
+    if not fit(best)[0] and _n_numbers(best) and not _is_numbered_by_pandas(best):
+        top = next(line for line in alike if _n_numbers(line))
+        return Header(
+            tuple(str(place + 1) for place in range(len(top.names))), top.separator, top.lines_above, True
+        )
+    # Sorting a file moves its header down among the rows, which must not then pass for a title.
+    for line in alike[: alike.index(best)]:
+        if _n_numbers(line) >= 2:
             raise InvalidInput(
-                f"{path}: line {number} looks like data, but the header is below it, on line "
-                f"{len(header.lines_above) + 1}. Move the header to the top."
+                f"{path}: line {len(line.lines_above) + 1} looks like data, but the header is below it, "
+                f"on line {len(best.lines_above) + 1}. Move the header to the top."
             )
+    return best
+
+
+def _n_numbers(line: Header) -> int:
+    return sum(bool(_NUMBER_OR_DATE.fullmatch(field)) for field in line.names)
+
+
+def _is_numbered_by_pandas(line: Header) -> bool:
+    return all(name == str(place) for place, name in enumerate(filter(None, line.names)))

@@ -4,32 +4,34 @@ Text is never typed by DuckDB's guesses: it is read as text under an explicit he
 """
 
 import glob
+import json
 import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
 from geoldp.device.errors import InvalidInput
 from geoldp.files.content import (
     MAX_LINE_BYTES,
-    Content,
     Format,
+    blocks_of_lines,
     find_format,
     is_gzipped,
-    not_utf8,
     open_bytes,
     open_text,
-    survey,
 )
 from geoldp.files.conversions import trimmed
 from geoldp.files.engine import Connection, first_line, identifier, literal, shown
 from geoldp.files.header import MAX_COLUMNS, SEPARATORS, Header, find_header, name_key
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 ROW_NUMBER = "ldp_row_number"
 _NO_SEPARATOR = "\x1f"
@@ -44,11 +46,12 @@ class Column:
 
 @dataclass(frozen=True)
 class Source:
+    connection: Connection
     path: Path
-    format: Format
     columns: tuple[Column, ...]
     scan: str
     row_number: str
+    has_header: bool = True
 
     def find(self, required: Sequence[str], optional: Sequence[str] = ()) -> dict[str, Column]:
         """The columns under the names asked for."""
@@ -64,9 +67,19 @@ class Source:
         return found
 
     def lacks(self, names: str, mend: str = "") -> InvalidInput:
+        if not self.has_header:  # Its first line may be somebody's true location, and is not shown.
+            return InvalidInput(f"{self.path} has no header. Add a first line that names the columns.{mend}")
         present = ", ".join(shown(column.name) for column in self.columns[:12]) or "none"
         more = ", ..." if len(self.columns) > 12 else ""
         return InvalidInput(f"{self.path} has no column named {names}. Its columns: {present}{more}.{mend}")
+
+    def read(self, required: Sequence[str], optional: Sequence[str] = ()) -> "pa.Table":
+        """Text files give strings and Parquet keeps its types. Strings are trimmed; an empty one is null."""
+        columns = self.find(required, optional)
+        if not columns:
+            raise self.lacks(" or ".join(optional))
+        query = f"select {', '.join(column.sql for column in columns.values())} from {self.scan}"
+        return self.connection.sql(query).to_arrow_table().rename_columns(list(columns))
 
     def select(self, columns: Mapping[str, Column]) -> str:
         """A query for these columns and ROW_NUMBER, which counts from 1."""
@@ -75,60 +88,56 @@ class Source:
 
 
 @contextmanager
-def open_source(
-    connection: Connection, path: Path, expected: Sequence[str], content: Content | None = None
-) -> Iterator[Source]:
+def open_source(connection: Connection, path: Path, expected: Sequence[str]) -> Iterator[Source]:
     """Open a file for queries. Inside the block, a reader's failure becomes a message about the file."""
     file_format = find_format(path)
     header = find_header(path, expected) if file_format == "delimited" else None
-    content = content or survey(path, file_format)
     with tempfile.TemporaryDirectory(prefix="geoldp-") as scratch:
-        readable = _readable(path, file_format, header, content, Path(scratch) / "table")
-        arguments = f"{literal(glob.escape(str(readable.absolute())))}, hive_partitioning = false"
-        if file_format != "parquet":
-            arguments += f", compression = '{'gzip' if is_gzipped(readable) else 'uncompressed'}'"
+        plain = _plain_file(path, file_format, header, Path(scratch, "table"))
+        arguments = f"{literal(glob.escape(str(plain)))}, hive_partitioning = false"
         try:
             if header:
-                yield _delimited(path, arguments, header)
+                source = _delimited(connection, path, arguments, header)
             elif file_format == "parquet":
-                yield _parquet(connection, path, arguments)
+                source = _parquet(connection, path, f"read_parquet({arguments})")
             else:
-                yield _json(connection, path, arguments, file_format)
+                layout = "array" if file_format == "json_array" else "newline_delimited"
+                source = _json(connection, path, f"read_json_objects({arguments}, format = '{layout}')")
+            if len(source.columns) > MAX_COLUMNS:
+                raise InvalidInput(f"{path} has more than {MAX_COLUMNS:,} columns, which is the limit.")
+            yield source
         except (duckdb.FatalException, duckdb.TransactionException, duckdb.OutOfMemoryException):
             raise
         except duckdb.Error as error:
-            if isinstance(error, duckdb.IOException) and str(readable.absolute()) not in str(error):
+            if isinstance(error, duckdb.IOException) and str(plain) not in str(error):
                 raise
-            raise _unreadable(path, file_format, error) from None
+            raise InvalidInput(f"{path}{_fault(path, file_format, error)}") from None
 
 
-def _readable(path: Path, file_format: Format, header: Header | None, content: Content, copy: Path) -> Path:
-    """The file itself, or a plain copy in the few cases that DuckDB's strict readers cannot take."""
-    # DuckDB takes a backslash in a glob for a folder separator, and SQL holds only valid Unicode.
-    awkward_name = re.search(r"[\\\ud800-\udfff]", path.absolute().as_posix())
+def _plain_file(path: Path, file_format: Format, header: Header | None, copy: Path) -> Path:
+    """A file that DuckDB's strict readers take: unzipped, with one kind of line end and no title."""
     if file_format == "parquet":
-        if not (awkward_name or is_gzipped(path)):
-            return path
+        # DuckDB takes a backslash in a glob for a folder separator, and SQL holds only valid Unicode.
+        if not (is_gzipped(path) or re.search(r"[\\\ud800-\udfff]", path.absolute().as_posix())):
+            return path.absolute()
         with open_bytes(path) as stream, copy.open("wb") as target:
             shutil.copyfileobj(stream, target)
         return copy
-    n_title_lines = len(header.lines_above) if header else 0
-    if not (awkward_name or n_title_lines or content.is_untidy):
-        return path
-    with open_text(path) as text, copy.open("w", encoding="utf-8", newline="\n") as plain:
-        # Blank lines stand in for the title and empty rows, so that line numbers stay true.
-        plain.writelines("\n" for _ in islice(text, n_title_lines))
-        plain.writelines(line if line.strip(SEPARATORS + " \n") else "\n" for line in text)
+    with copy.open("w", encoding="utf-8", newline="\n") as plain:
+        if file_format == "json_array":
+            with open_text(path) as text:
+                shutil.copyfileobj(text, plain)
+            return copy
+        # Blank lines stand in for the title and for rows of bare separators, so that line numbers stay true.
+        n_title_lines = len(header.lines_above) if header else 0
+        for block in blocks_of_lines(path):
+            lines = "\n" * (n_title_lines + 1) + block.split("\n", n_title_lines)[-1]
+            plain.write(re.sub(rf"\n[ {SEPARATORS}]+(?=\n|\Z)", "\n", lines)[1:])
+            n_title_lines = 0
     return copy
 
 
-def _check_width(path: Path, n_columns: int) -> None:
-    if n_columns > MAX_COLUMNS:
-        raise InvalidInput(f"{path} has more than {MAX_COLUMNS:,} columns, which is the limit.")
-
-
-def _delimited(path: Path, arguments: str, header: Header) -> Source:
-    _check_width(path, len(header.names))
+def _delimited(connection: Connection, path: Path, arguments: str, header: Header) -> Source:
     fields = [f"field_{place}" for place in range(max(len(header.names), 1))]
     named = {field: name for field, name in zip(fields, header.names, strict=False) if name}
     # In a single column, a comma is a decimal comma or part of a label.
@@ -136,40 +145,34 @@ def _delimited(path: Path, arguments: str, header: Header) -> Source:
     # Not parallel = false, with which DuckDB drops every row after an unclosed quote without a word.
     reader = f"""read_csv(
         {arguments}, auto_detect = false, header = false, skip = {len(header.lines_above)},
-        columns = {{{", ".join(f"{field}: 'varchar'" for field in fields)}}},
-        delim = {literal(separator)}, quote = '"', escape = '"', strict_mode = true,
-        max_line_size = {MAX_LINE_BYTES + 2}
+        columns = {dict.fromkeys(fields, "varchar")}, max_line_size = {MAX_LINE_BYTES + 2},
+        delim = {literal(separator)}, quote = '"', escape = '"', strict_mode = true
     ) with ordinality"""
-    blank = " and ".join(f"{trimmed(field)} is null" for field in fields)
-    # The header comes again wherever files were joined end to end.
-    repeat = " and ".join(f"{trimmed(field)} = {literal(name)}" for field, name in list(named.items())[:8])
-    keep = f"ordinality > 1 and not coalesce(({repeat or 'false'}) or ({blank}), false)"
+    scan = f"{reader} where coalesce({', '.join(map(trimmed, fields))}) is not null"
     columns = tuple(Column(name, "VARCHAR", trimmed(field)) for field, name in named.items())
-    return Source(path, "delimited", columns, f"{reader} where {keep}", "ordinality - 1")
+    if header.is_missing:
+        return Source(connection, path, columns, scan, "ordinality", has_header=False)
+    # The header comes again wherever files were joined end to end.
+    repeat = " and ".join(f"{column.sql} = {literal(column.name)}" for column in columns[:8]) or "false"
+    scan += f" and ordinality > 1 and ({repeat}) is not true"
+    return Source(connection, path, columns, scan, "ordinality - 1")
 
 
-def _parquet(connection: Connection, path: Path, arguments: str) -> Source:
-    scan = f"read_parquet({arguments})"
-    described = connection.execute(f"describe from {scan}").fetchall()
-    _check_width(path, len(described))
+def _parquet(connection: Connection, path: Path, scan: str) -> Source:
     columns = tuple(
         Column(name, kind, trimmed(identifier(name)) if kind == "VARCHAR" else identifier(name))
-        for name, kind, *_ in described
+        for name, kind, *_ in connection.execute(f"describe from {scan}").fetchall()
     )
-    return Source(path, "parquet", columns, scan, "file_row_number + 1")
+    return Source(connection, path, columns, scan, "file_row_number + 1")
 
 
-def _json(connection: Connection, path: Path, arguments: str, file_format: Format) -> Source:
-    layout = "array" if file_format == "json_array" else "newline_delimited"
-    reader = f"read_json_objects({arguments}, format = '{layout}')"
+def _json(connection: Connection, path: Path, reader: str) -> Source:
     # Every line is searched, since a key may first appear on the last one.
-    keys = connection.execute(
-        f"select distinct unnest(json_keys(json)) from {reader} limit {MAX_COLUMNS + 1}"
-    ).fetchall()
-    _check_width(path, len(keys))
+    query = f"select distinct unnest(json_keys(json)) from {reader} limit {MAX_COLUMNS + 1}"
+    keys = sorted(key for (key,) in connection.execute(query).fetchall())
     spellings: dict[str, list[str]] = {}
-    for (key,) in sorted(keys):
-        spellings.setdefault(name_key(key), []).append(key)
+    for key in keys:
+        spellings.setdefault(name_key(key) if len(keys) <= MAX_COLUMNS else key, []).append(key)
     columns, fields = [], ["ordinality"]
     for place, names in enumerate(spellings.values()):
         pointers = ["/" + name.replace("~", "~0").replace("/", "~1") for name in names]
@@ -177,29 +180,43 @@ def _json(connection: Connection, path: Path, arguments: str, file_format: Forma
         fields.append(f"coalesce({values}) as field_{place}")
         columns.append(Column(names[0], "VARCHAR", trimmed(f"field_{place}")))
     scan = f"(select {', '.join(fields)} from {reader} with ordinality)"
-    return Source(path, file_format, tuple(columns), scan, "ordinality")
+    return Source(connection, path, tuple(columns), scan, "ordinality")
 
 
-def _unreadable(path: Path, file_format: Format, error: duckdb.Error) -> InvalidInput:
-    """Say what is wrong with the file, without DuckDB's advice on options that the user cannot set."""
-    message = str(error)
-    number = re.search(r"(?:on Line:|in line) (\d+)", message)
-    place = f"{path}, line {number[1]}" if number else str(path)
+def _fault(path: Path, file_format: Format, error: duckdb.Error) -> str:
+    """What is wrong with the file, without DuckDB's advice on options that the user cannot set."""
     if file_format == "parquet":
-        return InvalidInput(f"{path} is not a whole, readable Parquet file ({first_line(error)}).")
-    if re.search("Invalid unicode|invalid UTF-8", message, re.IGNORECASE):
-        return not_utf8(path)
+        return f" is not a whole, readable Parquet file ({first_line(error)})."
     if file_format != "delimited":
-        return InvalidInput(f"{path} is not valid JSON Lines, one object a line ({first_line(error)}).")
-    if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
+        return _json_fault(path, file_format)
+    number = re.search(r"on Line: (\d+)", str(error))
+    place = f", line {number[1]}" if number else ""
+    if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", str(error)):
         if int(widths[2]) < int(widths[1]):
-            return InvalidInput(
-                f"{place}: fewer fields than the header has. Mend it; the file may be cut short."
-            )
-        return InvalidInput(
+            return f"{place}: fewer fields than the header has. Mend it; the file may be cut short."
+        return (
             f"{place}: more fields than the header has. Put quotes around a value that holds the separator, "
             'such as "[1,2]" or "40,75".'
         )
-    if re.search("unterminated quote|invalid state|Maximum line size", message):
-        return InvalidInput(f'{place}: a quote is not closed. Write a quote inside a quoted value as "".')
-    return InvalidInput(f"{place} cannot be read as a table ({first_line(error)}).")
+    if re.search("unterminated quote|invalid state|Maximum line size", str(error)):
+        return f'{place}: a quote is not closed. Write a quote inside a quoted value as "".'
+    return f"{place} cannot be read as a table ({first_line(error)})."
+
+
+def _json_fault(path: Path, file_format: Format) -> str:
+    """DuckDB's line numbers are often one too high, so Python's parser looks for the place."""
+    form = (
+        "a valid JSON array of objects"
+        if file_format == "json_array"
+        else "valid JSON Lines, one object a line"
+    )
+    with open_text(path) as text:
+        for lines_above, document in enumerate([text.read()] if file_format == "json_array" else text):
+            try:
+                json.loads(document.rstrip() or "{}", parse_int=str)
+            except json.JSONDecodeError as error:
+                cause = "More follows the end" if error.msg == "Extra data" else "It is broken or cut short"
+                return f", line {lines_above + error.lineno}: not {form}. {cause} at character {error.colno}."
+            except RecursionError:
+                break
+    return f" is not {form}."

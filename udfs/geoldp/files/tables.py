@@ -6,22 +6,13 @@ from pathlib import Path
 import pyarrow as pa
 
 from geoldp.files.engine import connect
-from geoldp.files.source import ROW_NUMBER, open_source
+from geoldp.files.source import open_source
 
 
 def read_table(path: Path | str, *, required: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
-    """The columns under the names asked for, in the file's row order; absent optional ones are left out.
-
-    Text files give strings and Parquet keeps its types. Strings are trimmed, and an empty one is null.
-    """
+    """The columns under the names asked for, in the file's row order; absent optional ones are left out."""
     with connect() as connection, open_source(connection, Path(path), [*required, *optional]) as source:
-        columns = source.find(required, optional)
-        if not columns:
-            raise source.lacks(" or ".join(optional))
-        # Numbered in SQL, where two names that differ only in case would collide.
-        query = source.select({f"column_{place}": column for place, column in enumerate(columns.values())})
-        table = connection.sql(query).to_arrow_table()
-    return table.drop_columns(ROW_NUMBER).rename_columns(list(columns))
+        return source.read(required, optional)
 
 
 def column_names(path: Path | str, *, expected: Sequence[str]) -> list[str]:

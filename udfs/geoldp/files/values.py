@@ -1,7 +1,7 @@
 """Strict conversions of one column from `read_table`.
 
 `where` names the file and the column. A value that cannot be read exactly raises InvalidInput with `where`,
-its row (counted from 1 below the header, without empty rows) and the value.
+its row (counted from 1 below the header, without empty rows) and the value. With `lenient` it is missing.
 """
 
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from geoldp.device.errors import InvalidInput
 from geoldp.files.conversions import as_index_list, as_integer, as_text, is_number, trimmed, unless_missing
-from geoldp.files.dates import as_timestamp, settle_date_order
+from geoldp.files.dates import as_moment, year_last_formats
 from geoldp.files.engine import Connection, connect, shown
 
 _PLAIN = r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?"
@@ -30,13 +30,13 @@ class _Column:
     kind: str
     where: str
 
-    def convert(self, sql: str, expected: str, *, may_be_missing: bool) -> pa.ChunkedArray:
+    def convert(
+        self, sql: str, expected: str, *, may_be_missing: bool = True, lenient: bool = False
+    ) -> pa.ChunkedArray:
         converted = self.connection.sql(f"select {sql} from items").to_arrow_table().column(0)
-        if converted.null_count:
-            present = (
-                f"({unless_missing(as_text('item', self.kind))}) is not null" if may_be_missing else "true"
-            )
-            self.refuse(f"{present} and ({sql}) is null", f"is not {expected}.")
+        if converted.null_count and not lenient:
+            given = unless_missing(as_text("item", self.kind)) if may_be_missing else "true"
+            self.refuse(f"({given}) is not null and ({sql}) is null", f"is not {expected}.")
         return converted
 
     def first(self, condition: str) -> tuple[int, str | None] | None:
@@ -59,7 +59,9 @@ def _open(column: pa.ChunkedArray, where: str) -> Iterator[_Column]:
         yield _Column(connection, kind, where)
 
 
-def to_floats(column: pa.ChunkedArray, *, where: str, below_thousand: bool = False) -> NDArray[np.float64]:
+def to_floats(
+    column: pa.ChunkedArray, *, where: str, below_thousand: bool = False, lenient: bool = False
+) -> NDArray[np.float64]:
     """Finite numbers, with a decimal point or comma; NaN where a value is missing.
 
     `below_thousand` says that 40,758 cannot be forty thousand, as with degrees.
@@ -67,7 +69,7 @@ def to_floats(column: pa.ChunkedArray, *, where: str, below_thousand: bool = Fal
     with _open(column, where) as items:
         number = "cast(item as double)" if is_number(items.kind) else _spelled_number(items, below_thousand)
         finite = f"case when isfinite({number}) then {number} end"
-        return np.array(items.convert(finite, "a number", may_be_missing=True), dtype=np.float64)
+        return np.array(items.convert(finite, "a number", lenient=lenient), dtype=np.float64)
 
 
 def _spelled_number(items: _Column, below_thousand: bool) -> str:
@@ -97,37 +99,33 @@ def _spelled_number(items: _Column, below_thousand: bool) -> str:
 def to_integers(column: pa.ChunkedArray, *, where: str) -> NDArray[np.int64]:
     """Whole numbers, never rounded. None may be missing."""
     with _open(column, where) as items:
-        converted = items.convert(
-            as_integer("item", items.kind), "a plain whole number", may_be_missing=False
-        )
-        return np.array(converted, dtype=np.int64)
+        whole = as_integer("item", items.kind)
+        return np.array(items.convert(whole, "a plain whole number", may_be_missing=False), dtype=np.int64)
 
 
 def to_texts(column: pa.ChunkedArray, *, where: str) -> list[str | None]:
     """Trimmed text in NFC; None where a value is empty."""
     with _open(column, where) as items:
         text = f"nfc_normalize({as_text('item', items.kind)})"
-        texts: list[str | None] = items.convert(text, "text", may_be_missing=True).to_pylist()
+        texts: list[str | None] = items.convert(text, "text").to_pylist()
         return texts
 
 
 def to_index_lists(column: pa.ChunkedArray, *, where: str) -> pa.ListArray:
     """Lists of whole numbers, in their own order. None may be missing."""
     with _open(column, where) as items:
-        expected = "a list of whole numbers, such as [0, 3]"
-        return items.convert(
-            as_index_list("item", items.kind), expected, may_be_missing=False
-        ).combine_chunks()
+        lists, expected = as_index_list("item", items.kind), "a list of whole numbers, such as [0, 3]"
+        return items.convert(lists, expected, may_be_missing=False).combine_chunks()
 
 
 def to_timestamps(
-    column: pa.ChunkedArray, *, where: str, date_order: str | None = None
+    column: pa.ChunkedArray, *, where: str, date_order: str | None = None, lenient: bool = False
 ) -> NDArray[np.datetime64]:
     """UTC moments, to the microsecond; NaT where a value is missing."""
     with _open(column, where) as items:
-        order = settle_date_order(
-            items.connection, "from items", "item", items.kind, where=where, given=date_order
+        formats = year_last_formats(
+            items.connection, "from items", "item", items.kind, where=where, order=date_order
         )
         expected = "a date. Write it like 2026-03-04 or 2026-03-04T18:30:00Z"
-        converted = items.convert(as_timestamp("item", items.kind, order), expected, may_be_missing=True)
+        converted = items.convert(as_moment("item", items.kind, formats), expected, lenient=lenient)
         return np.array(converted, dtype="datetime64[us]")

@@ -49,9 +49,20 @@ class Rows:
     def require(self, name: str, missing: Flags) -> None:
         self.reject(name, missing, "missing", lambda _: "the value is missing.")
 
+    def require_read(self, name: str, unread: Flags) -> None:
+        """A strict conversion has refused what it cannot read. A lenient one leaves that to be counted."""
+        if self._skip_invalid:
+            self.reject(name, unread & np.array(self.table[name].is_valid()), "unreadable", str)
+        self.require(name, unread)
+
     def numbers(self, name: str, *, below_thousand: bool = False) -> NDArray[np.float64]:
-        values = to_floats(self.table[name], where=self.where(name), below_thousand=below_thousand)
-        self.require(name, np.isnan(values))
+        values = to_floats(
+            self.table[name],
+            where=self.where(name),
+            below_thousand=below_thousand,
+            lenient=self._skip_invalid,
+        )
+        self.require_read(name, np.isnan(values))
         return values
 
     def distinct_texts(self, name: str, column: pa.ChunkedArray | None = None) -> tuple[Integers, list[str]]:

@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
-from geoldp.files.tables import read_table
+from geoldp.files.engine import connect
+from geoldp.files.source import open_source
 from geoldp.files.values import to_timestamps
 from geoldp.simulation.answers import Rows, encode_part, encode_ticks
-from geoldp.simulation.columns import ColumnOptions, Layout, find_layout
+from geoldp.simulation.columns import ColumnOptions, Layout, expected_names, find_layout
 from geoldp.simulation.rules import Integers, needs_users
 
 Moments = NDArray[np.datetime64]
@@ -49,21 +50,19 @@ class CheckIns:
 
 
 def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> CheckIns:
-    layout = find_layout(path, protocol, options.columns)
     users_matter = needs_users(protocol) or options.device_ids
-    if users_matter and layout.user is None:
-        reason = "--device-ids" if options.device_ids else f"the report cap or budget of {protocol.id}"
-        raise InvalidInput(
-            f"{path} has no user_id column, which {reason} needs. Name one with --user-column."
-        )
-    if options.day is None and not (layout.time or layout.date):
-        raise InvalidInput(
-            f"{path} has no checked_in_at column. Name one with --time-column or --date-column, "
-            "or give all rows one date with --day."
-        )
-    if not layout.stored:
-        raise InvalidInput(f"With --day, nothing would be read from {path}. Leave --day out.")
-    rows = Rows(path, read_table(path, required=layout.stored), skip_invalid=options.skip_invalid)
+    expected = expected_names(protocol, options.columns)
+    with connect() as connection, open_source(connection, path, expected) as source:
+        layout = find_layout(source, protocol, options.columns)
+        if users_matter and layout.user is None:
+            reason = "--device-ids" if options.device_ids else f"The report cap or budget of {protocol.id}"
+            raise source.lacks("user_id", f" {reason} needs the users: give their column with --user-column.")
+        if options.day is None and not (layout.time or layout.date):
+            mend = " Name one with --time-column or --date-column, or give all rows one date with --day."
+            raise source.lacks("checked_in_at", mend)
+        if not layout.stored:
+            raise InvalidInput(f"With --day, nothing would be read from {path}. Leave --day out.")
+        rows = Rows(path, source.read(layout.stored), skip_invalid=options.skip_invalid)
     times, time_columns = _times(rows, layout, options)
     _derive_columns(rows, layout, times, options.local_time_zone)
     content: list[Any] = [times]
@@ -112,8 +111,10 @@ def _times(rows: Rows, layout: Layout, options: ReadOptions) -> tuple[Moments, t
     """Each row's time, and the columns that gave it."""
 
     def read(name: str, column: pa.ChunkedArray) -> Moments:
-        moments = to_timestamps(column, where=rows.where(name), date_order=options.date_order)
-        rows.require(name, np.isnat(moments))
+        moments = to_timestamps(
+            column, where=rows.where(name), date_order=options.date_order, lenient=options.skip_invalid
+        )
+        rows.require_read(name, np.isnat(moments))
         return moments
 
     has_clock = layout.time is not None and _is_time_of_day(rows.table[layout.time])

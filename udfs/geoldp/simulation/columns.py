@@ -2,19 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.files.header import name_key
-from geoldp.files.tables import column_names
+from geoldp.files.source import Source
 
 USUAL_NAMES = {
     "lat": ("lat", "latitude"),
     "lon": ("lon", "longitude", "lng", "long"),
     "time": ("checked_in_at", "answered_at", "timestamp", "datetime", "check_in_time", "created_at", "time"),
     "date": ("date", "report_date", "day"),
-    "user": ("user_id", "device_id", "user"),
+    "user": (
+        "user_id",
+        "device_id",
+        "user",
+        "uid",
+        "person_id",
+        "participant_id",
+        "respondent_id",
+        "rider_id",
+    ),
 }
 DERIVED = ("hour", "weekday")
 
@@ -47,22 +55,31 @@ class Layout:
         return [name for name in dict.fromkeys(names) if name and name not in self.derived]
 
 
-def find_layout(path: Path, protocol: Protocol, options: ColumnOptions) -> Layout:
+def expected_names(protocol: Protocol, options: ColumnOptions) -> list[str]:
+    """The names that tell the header from a title above it."""
+    names = [getattr(options, role) or name for role, usual in USUAL_NAMES.items() for name in usual]
+    chosen = _chosen_parts(protocol, options.parts).values()
+    return [*names, *protocol.part_names, *(name for text in chosen for name in (text, *text.split(",")))]
+
+
+def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> Layout:
     chosen = _chosen_parts(protocol, options.parts)
-    given = {role: getattr(options, role) for role in USUAL_NAMES}
-    expected = [
-        name for role, usual in USUAL_NAMES.items() for name in ([given[role]] if given[role] else usual)
-    ]
-    expected += [
-        *protocol.part_names,
-        *(name for text in chosen.values() for name in (text, *text.split(","))),
-    ]
-    header = _Header(path, column_names(path, expected=expected))
+    names = [column.name for column in source.columns]
+
+    def lacks(what: str, mend: str = "") -> InvalidInput:
+        by_position = f" Or give each column by its position, from 1 to {len(names)}, as in --lat-column 3."
+        return source.lacks(what, mend if source.has_header else by_position)
+
+    def require(wanted: str) -> str:
+        if name := _first(names, [wanted]):
+            return name
+        raise lacks(wanted)
+
     # A question called "time" or "day" keeps its column.
     asked = {name_key(chosen.get(name, name)) for name in protocol.part_names}
-    spare = _Header(path, [name for name in header.names if name_key(name) not in asked])
+    spare = [name for name in names if name_key(name) not in asked]
     found = {
-        role: header.require(given[role]) if given[role] else spare.first(usual)
+        role: require(given) if (given := getattr(options, role)) else _first(spare, usual)
         for role, usual in USUAL_NAMES.items()
     }
 
@@ -70,29 +87,29 @@ def find_layout(path: Path, protocol: Protocol, options: ColumnOptions) -> Layou
     point_is_free = True
     for name, alphabet in zip(protocol.part_names, protocol.alphabets, strict=True):
         text, is_map = chosen.get(name), alphabet.kind == "h3"
-        if is_map and text and text.count(",") == 1 and not header.first([text]):
-            parts.append(tuple(map(header.require, text.split(","))))
+        if is_map and text and text.count(",") == 1 and not _first(names, [text]):
+            parts.append(tuple(map(require, text.split(","))))
         elif is_map and not text and point_is_free and found["lat"] and found["lon"]:
             parts.append((found["lat"], found["lon"]))
-        elif column := header.first([text or name]):
+        elif column := _first(names, [text or name]):
             parts.append((column,))
         elif not is_map and name_key(text or name) in DERIVED:
             parts.append((name_key(text or name),))
         elif is_map and not text:
             mend = "--lat-column and --lon-column, or " if point_is_free else ""
-            raise header.lacks(
-                f"no latitude and longitude for {name}",
-                f"Name them with {mend}--column {name}=LAT,LON, or give H3 ids with --column {name}=COLUMN.",
+            raise lacks(
+                "latitude and longitude" if point_is_free else name,
+                f" Name them with {mend}--column {name}=LAT,LON, or give H3 ids with --column {name}=COLUMN.",
             )
         else:
-            raise header.lacks(f"no column named {text or name}", f"Name one with --column {name}=COLUMN.")
+            raise lacks(text or name, f" Name one with --column {name}=COLUMN.")
         point_is_free &= parts[-1] != (found["lat"], found["lon"])
 
     # A date column named by the user outranks a timestamp that was only found.
     time = found["time"]
     if options.date and not options.time:
-        time = spare.first(["time"])
-    derived = frozenset(name for part in parts for name in part if name not in header.names)
+        time = _first(spare, ["time"])
+    derived = frozenset(name for part in parts for name in part if name not in names)
     return Layout(time, found["date"], found["user"], tuple(parts), derived)
 
 
@@ -118,21 +135,5 @@ def _chosen_parts(protocol: Protocol, choices: Sequence[str]) -> dict[str, str]:
     return chosen
 
 
-@dataclass(frozen=True)
-class _Header:
-    path: Path
-    names: list[str]
-
-    def first(self, wanted: Sequence[str]) -> str | None:
-        return next(
-            (name for want in wanted for name in self.names if name_key(name) == name_key(want)), None
-        )
-
-    def require(self, wanted: str) -> str:
-        if name := self.first([wanted]):
-            return name
-        raise self.lacks(f"no column named {wanted}", "")
-
-    def lacks(self, what: str, mend: str) -> InvalidInput:
-        present = ", ".join(map(repr, self.names[:12])) + (", ..." if len(self.names) > 12 else "")
-        return InvalidInput(f"{self.path} has {what}. Its columns: {present}. {mend}".rstrip())
+def _first(names: Sequence[str], wanted: Sequence[str]) -> str | None:
+    return next((name for want in wanted for name in names if name_key(name) == name_key(want)), None)

@@ -1,27 +1,45 @@
 """One report file as rows of the raw table: which columns it must and must not have, and their conversion."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from geoldp.device.errors import InvalidInput
 from geoldp.files.conversions import as_index_list, as_integer, as_text, as_uuid, unless_missing
-from geoldp.files.dates import as_date, settle_date_order
+from geoldp.files.dates import as_moment, year_last_formats
 from geoldp.files.engine import Connection, literal, shown
 from geoldp.files.locations import location_columns
-from geoldp.files.source import ROW_NUMBER, Column, Source
+from geoldp.files.source import ROW_NUMBER, Column, Source, open_source
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+Opener = Callable[["pa.Table"], "pa.Table"]
 
 REPORT_COLUMNS = ("protocol_id", "report_date", "value", "bits", "report_id", "fingerprint", "device_id")
+SEALED_COLUMNS = ("protocol_id", "report_date", "sealed")
 _ABSENT = Column("", "VARCHAR", "cast(null as varchar)")
 _LEAST_H3_ID = 2**59
 
 
 @dataclass(frozen=True)
+class Reading:
+    protocol_id: str | None = None
+    date_order: str | None = None
+    open_sealed: Opener | None = None  # Turns a batch's SEALED_COLUMNS into report columns.
+
+
+@dataclass(frozen=True)
 class ReportFile:
+    source: Source
     given: str  # A query for the rows as the file has them.
     converted: str  # A query for the report columns and load_position.
     columns: frozenset[str]
+    is_partitioned: bool  # A column comes from a folder's name.
 
 
 def partition_values(path: Path) -> dict[str, str]:
@@ -30,44 +48,65 @@ def partition_values(path: Path) -> dict[str, str]:
     return {folder[1]: unquote(folder[2]) for folder in folders if folder}
 
 
-def read_reports(
-    connection: Connection, source: Source, *, protocol_id: str | None, date_order: str | None
-) -> ReportFile:
-    if locations := location_columns(source.columns):
+@contextmanager
+def open_reports(connection: Connection, path: Path, reading: Reading) -> Iterator[ReportFile]:
+    with open_source(connection, path, REPORT_COLUMNS) as source:
+        if locations := location_columns(source.columns):
+            raise InvalidInput(
+                f"{path} has coordinate or location columns ({', '.join(map(shown, locations))}), and raw "
+                "locations must never enter the warehouse. Load randomized reports only; `geoldp simulate` "
+                "makes them from check-ins."
+            )
+        is_sealed = source.find((), ["sealed"]) and not source.find((), ["value", "bits"])
+        yield _read_reports(_opened(source, reading.open_sealed) if is_sealed else source, reading)
+
+
+def _opened(batch: Source, open_sealed: Opener | None) -> Source:
+    if batch.find((), ["sender"]):
         raise InvalidInput(
-            f"{source.path} has coordinate or location columns ({', '.join(map(shown, locations))}), and raw "
-            "locations must never enter the warehouse. Load randomized reports only; `geoldp simulate` makes "
-            "them from check-ins."
+            f"{batch.path} names its senders, so it is not shuffled. Run `geoldp shuffle` on it."
         )
-    found = {
-        name: Column(name, "VARCHAR", literal(text)) for name, text in partition_values(source.path).items()
-    }
-    found |= source.find((), REPORT_COLUMNS)
+    if open_sealed is None:
+        raise InvalidInput(f"{batch.path} holds sealed reports. Give --private-key FILE to open them.")
+    envelopes = batch.read(SEALED_COLUMNS)
+    try:
+        reports = open_sealed(envelopes)
+    except InvalidInput as error:
+        raise InvalidInput(f"{batch.path}: {error}") from None
+    batch.connection.register("ldp_opened", reports)
+    described = batch.connection.execute("describe ldp_opened").fetchall()
+    columns = tuple(Column(name, kind, name) for name, kind, *_ in described)
+    return replace(batch, columns=columns, scan="ldp_opened", row_number="row_number() over ()")
+
+
+def _read_reports(source: Source, reading: Reading) -> ReportFile:
+    own = source.find((), REPORT_COLUMNS)
+    folders = partition_values(source.path)
+    found = {name: Column(name, "VARCHAR", literal(text)) for name, text in folders.items()} | own
     if "report_date" not in found:
         raise source.lacks("report_date")
     if not found.keys() & {"value", "bits"}:
         raise source.lacks("value or bits")
-    if "protocol_id" not in found and protocol_id is None:
+    if "protocol_id" not in found and reading.protocol_id is None:
         raise source.lacks("protocol_id", " Add one, or pass --protocol ID.")
 
     columns = {name: found.get(name, _ABSENT) for name in REPORT_COLUMNS}
     kind = {name: column.type for name, column in columns.items()}
     given = source.select(columns)
     where = f"{source.path}, column report_date"
-    date_order = settle_date_order(
-        connection, given, "report_date", kind["report_date"], where=where, given=date_order
+    formats = year_last_formats(
+        source.connection, given, "report_date", kind["report_date"], where=where, order=reading.date_order
     )
     protocol = as_text("protocol_id", kind["protocol_id"])
-    if protocol_id is not None:
-        _refuse_other_protocols(connection, source.path, given, protocol, protocol_id)
-        protocol = literal(protocol_id)
-    value = as_integer("value", kind["value"])
+    if reading.protocol_id is not None:
+        _refuse_other_protocols(source, given, protocol, reading.protocol_id)
+        protocol = literal(reading.protocol_id)
     # An H3 id sent as a number is a raw location. It is stored as just another number out of range.
     converted = f"""
         select
             {protocol} as protocol_id,
-            {as_date("report_date", kind["report_date"], date_order)} as report_date,
-            {value} as value,
+            {as_moment("report_date", kind["report_date"], formats, "date")} as report_date,
+            {as_integer("value", kind["value"])} as value,
             {as_index_list("bits", kind["bits"])} as bits,
             {as_uuid("report_id", kind["report_id"])} as report_id,
             {unless_missing(as_text("fingerprint", kind["fingerprint"]))} as fingerprint,
@@ -76,15 +115,13 @@ def read_reports(
         from ({given})
     """
     hidden = f"select * replace (if(value >= {_LEAST_H3_ID}, {2**63 - 1}, value) as value) from ({converted})"
-    return ReportFile(given, hidden, frozenset(found))
+    return ReportFile(source, given, hidden, frozenset(found), is_partitioned=len(own) < len(found))
 
 
-def _refuse_other_protocols(
-    connection: Connection, path: Path, given: str, protocol: str, expected: str
-) -> None:
+def _refuse_other_protocols(source: Source, given: str, protocol: str, expected: str) -> None:
     query = f"select {ROW_NUMBER}, {protocol} from ({given}) where {protocol} <> {literal(expected)} limit 1"
-    if other := connection.execute(query).fetchone():
+    if other := source.connection.execute(query).fetchone():
         raise InvalidInput(
-            f"{path}, row {other[0]}: the protocol_id is {shown(other[1])}, but --protocol says "
+            f"{source.path}, row {other[0]}: the protocol_id is {shown(other[1])}, but --protocol says "
             f"{shown(expected)}. Leave out --protocol to keep the file's own ids."
         )

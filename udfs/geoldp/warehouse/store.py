@@ -71,6 +71,17 @@ def open_warehouse(project: Project) -> Iterator[Connection]:
         raise _failure(project, error) from error
 
 
+@contextmanager
+def transaction(connection: Connection) -> Iterator[None]:
+    connection.begin()
+    try:
+        yield
+    except BaseException:
+        connection.rollback()
+        raise
+    connection.commit()
+
+
 def _check_format(project: Project, connection: Connection) -> None:
     if not connection.execute("from duckdb_tables() where table_name = 'ldp_format'").fetchall():
         return
