@@ -1,12 +1,13 @@
 """Writes the test vectors for ported clients: `python tests/vectors/generate.py`.
 
-Published cases never change. A change of meaning gets a new folder beside v1.
+Published cases never change. The cases of v1 are here, and those of v2 in v2_cases.
 """
 
 import json
 from pathlib import Path
 
 import numpy as np
+from v2_cases import answers, envelopes, files, ledger, protocols
 
 from geoldp import Alphabet, InvalidInput, Protocol
 from geoldp.conformance.sample import IndexLists, Sample, format_faults
@@ -76,13 +77,13 @@ def invalid_protocols():
 
 def encoding():
     places = [(37.7749, -122.4194), (48.8566, 2.3522), (64.7, 10.5362), (40.72, -74.0), (0, 0), (90, -180)]
-    for id, answers in {
+    for id, examples in {
         "grr": [[place] for place in [*places, (-122.4194, 37.7749), (0, 200), (None, 2.35)]],
         "oue": [["caf\u00e9"], ["cafe\u0301"], ["1.10"], ["1.1"], ["CAF\u00c9"]],
         "coins": [[-1], [-0.5], [17.99], [18], [65], [None]],
         "pgr": [[places[1], 30], [places[4], -3]],
     }.items():
-        for answer in answers:
+        for answer in examples:
             parts = [([part[0]], [part[1]]) if isinstance(part, tuple) else [part] for part in answer]
             try:
                 index = int(PROTOCOLS[id].encode_answers(*parts)[0])
@@ -128,12 +129,21 @@ def payloads():
             }
 
 
-FILES = {
-    each.__name__: each for each in (fingerprints, invalid_protocols, encoding, probabilities, pgr, payloads)
+FOLDERS = {
+    "v1": (fingerprints, invalid_protocols, encoding, probabilities, pgr, payloads),
+    "v2": (
+        protocols.fingerprints,
+        files.files,
+        answers.encoding,
+        answers.days,
+        answers.coins,
+        envelopes.envelopes,
+        ledger.ledger,
+    ),
 }
+FILES = {f"{folder}/{each.__name__}": each for folder, makers in FOLDERS.items() for each in makers}
 
 if __name__ == "__main__":
     for name, generate in FILES.items():
         lines = ",\n".join(json.dumps(case, ensure_ascii=False) for case in generate())
-        path = Path(__file__).parent / "v1" / f"{name}.json"
-        path.write_text(f'{{"cases": [\n{lines}\n]}}\n', encoding="utf-8")
+        (Path(__file__).parent / f"{name}.json").write_text(f'{{"cases": [\n{lines}\n]}}\n', encoding="utf-8")

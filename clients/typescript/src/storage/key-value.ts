@@ -1,0 +1,54 @@
+import { pack, unpack } from "./record.js";
+import type { Storage } from "./storage.js";
+
+/** What React Native's AsyncStorage offers. Each `setItem` must store its value whole or not at all. */
+export interface KeyValueStore {
+  getItem(key: string): Promise<string | null | undefined>;
+  setItem(key: string, value: string): Promise<unknown>;
+}
+
+const JOURNAL = "journal";
+/** Global, so that a second copy of this module, as after a hot reload, waits in the same line. */
+const LINE = Symbol.for("geoldp.keyValueStorage");
+const shared = globalThis as { [LINE]?: Map<string, Promise<unknown>> };
+
+/**
+ * For React Native. Such a store has no transactions, so updates take turns, and one that writes several
+ * entries first writes them all to a journal. After a crash, the next update finishes the job.
+ */
+export function keyValueStorage(store: KeyValueStore, prefix = "geoldp/"): Storage {
+  const get = async (name: string) => (await store.getItem(prefix + name)) ?? undefined;
+  const set = (name: string, text: string) => store.setItem(prefix + name, text);
+
+  async function finish(written: Record<string, string>): Promise<void> {
+    for (const [name, text] of Object.entries(written)) await set(name, text);
+    await set(JOURNAL, "");
+  }
+
+  return {
+    update: (names, change) =>
+      inTurn(prefix, async () => {
+        const journal = await get(JOURNAL);
+        if (journal) await finish(unpack(JOURNAL, journal));
+        const found = await Promise.all(names.map(async (name) => [name, await get(name)] as const));
+        const written = change(Object.fromEntries(found));
+        const [first, second] = Object.entries(written);
+        if (second) {
+          await set(JOURNAL, pack(written));
+          await finish(written);
+        } else if (first) {
+          await set(...first);
+        }
+      }),
+  };
+}
+
+/** One job at a time: among all of a site's tabs where there are Web Locks, and otherwise in this program. */
+async function inTurn(name: string, job: () => Promise<void>): Promise<void> {
+  const locks = globalThis.navigator?.locks;
+  if (locks) return locks.request(name, job);
+  shared[LINE] ??= new Map();
+  const done = (shared[LINE].get(name) ?? Promise.resolve()).then(job, job);
+  shared[LINE].set(name, done);
+  return done;
+}

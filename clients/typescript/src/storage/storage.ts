@@ -1,0 +1,14 @@
+/** Entries of text, by name. An absent one is undefined. */
+export type Texts = Readonly<Record<string, string | undefined>>;
+
+/** Where a device keeps its state, and an outbox its reports. */
+export interface Storage {
+  /**
+   * Reads the entries `names`, calls `change` once with them, and stores the entries that it returns.
+   *
+   * No other update, from any tab or process, may come between the reading and the storing. Either every
+   * entry is stored or none is, and the promise resolves only once they would outlive a crash. If `change`
+   * throws, nothing is stored and the promise rejects with that error.
+   */
+  update(names: readonly string[], change: (found: Texts) => Record<string, string>): Promise<void>;
+}
