@@ -1,6 +1,7 @@
 version: 2
 
 # Every column is text. Otherwise dbt turns the id 007 into 7 and the epsilon 1.10 into 1.1.
+# geoldp adds a column here when it first writes one.
 seeds:
   - name: ldp_alphabets
     description: The ordered cells of every alphabet. `geoldp alphabet` writes it; a row never changes.

@@ -2,87 +2,6 @@ version: 2
 
 # A column is described where it first appears, and later models refer to that.
 models:
-  - name: int_ldp__alphabets
-    description: One row for each alphabet.
-    columns:
-      - &alphabet_id
-        name: alphabet_id
-        description: The alphabet. A product's ids are joined by `*`.
-      - &alphabet_size
-        name: alphabet_size
-        description: The number of cells, with `other`.
-      - name: digest
-        description: The SHA-256 of its ordered cells.
-      - name: alphabet_kind
-        description: h3, labels or buckets.
-
-  - name: int_ldp__parsed_protocols
-    description: The protocols seed, typed but not yet checked.
-    columns:
-      - &protocol_id
-        name: protocol_id
-        description: The protocol.
-      - *alphabet_id
-      - &fingerprint
-        name: fingerprint
-        description: The hash of the mechanism, the privacy parameters and the ordered cells.
-      - name: mechanism
-        description: grr, oue, subset, pgr or two_coin.
-      - name: epsilon
-        description: The privacy cost of one report.
-      - name: subset_size
-        description: How many cells a subset report holds.
-      - name: prime
-        description: The modulus of pgr.
-      - name: dimension
-        description: The digits in a point of pgr.
-      - name: truth_probability
-        description: "The first coin of two_coin: how often a bit is told truthfully."
-      - name: yes_probability
-        description: "The second coin of two_coin: how often a random bit is set."
-      - name: yes_index
-        description: The cell that means yes, for a single-bit question.
-      - &max_ticks
-        name: max_ticks
-        description: The most cells in one answer, for a tick-several question.
-      - name: sample_rate
-        description: The probability that a device takes part. Null without sampling.
-      - name: memo_epsilon
-        description: The privacy cost of one stored answer. Null without memoization.
-      - name: budget
-        description: The most that a device spends in any window of budget_days.
-      - name: budget_days
-        description: The length of the budget's window.
-      - name: max_reports
-        description: The most reports from a device in one report_period.
-      - name: report_period
-        description: "The report cap's calendar period: day, week or month."
-      - name: series
-        description: The name shared by protocols whose estimates may be added.
-      - name: floor
-        description: The least estimate that is released.
-      - name: target_se
-        description: The standard error wanted on a rare cell's share.
-      - name: false_discovery_rate
-        description: The share of released cells, or of flagged changes, that may be false.
-      - name: population
-        description: The devices asked each day.
-      - name: retired_on
-        description: The first day on which its reports are rejected. Null while it is in use.
-      - name: n_parts
-        description: The number of alphabets in the product; 1 for most protocols.
-      - *alphabet_size
-      - name: is_map
-        description: Whether a part is a map.
-      - name: computed_fingerprint
-        description: What the row and its alphabets hash to now.
-
-  - name: int_ldp__seed_check
-    description: Fails, naming the row, when a seed is wrong. Every estimate depends on it.
-    columns:
-      - name: is_valid
-        description: Always true, or the model fails.
-
   - name: int_ldp__report_days
     description: One row for each day that has reports.
     columns:
@@ -100,11 +19,15 @@ models:
   - name: int_ldp__repeated_reports
     description: Every copy of each report id that was loaded more than once. Incremental.
     columns:
-      - *protocol_id
+      - &protocol_id
+        name: protocol_id
+        description: The protocol.
       - &report_date
         name: report_date
         description: The UTC day of the reports.
-      - *fingerprint
+      - &fingerprint
+        name: fingerprint
+        description: The hash of the mechanism, the privacy parameters and the ordered cells.
       - name: value
         description: A one-integer payload.
       - name: bits
@@ -175,7 +98,9 @@ models:
       - &max_repeats
         name: max_repeats
         description: The most times that one stored answer can be among the reports.
-      - *max_ticks
+      - &max_ticks
+        name: max_ticks
+        description: The most cells in one answer, for a tick-several question.
       - name: pair_inside
         description: The probability of supporting two given cells, from one of them.
       - name: pair_outside

@@ -2,223 +2,13 @@ version: 2
 
 # A column is described where it first appears, and later models refer to that.
 models:
-  - name: ldp__protocols
-    description: >
-      One row for each protocol, with the probabilities that decode its reports. For a single-bit question, p
-      and q are those of yes.
+  - name: ldp__daily_tallies
+    description: The counted reports by protocol, day and payload index. Every estimate follows from these.
     columns:
       - &protocol_id
         name: protocol_id
         data_type: string
         description: The protocol.
-      - name: alphabet_id
-        data_type: string
-        description: The alphabet. A product's ids are joined by `*`.
-      - name: fingerprint
-        data_type: string
-        description: The hash of the mechanism, the privacy parameters and the ordered cells.
-      - name: mechanism
-        data_type: string
-        description: grr, oue, subset, pgr or two_coin.
-      - &epsilon
-        name: epsilon
-        data_type: double
-        description: The privacy cost of one report.
-      - name: subset_size
-        data_type: bigint
-        description: How many cells a subset report holds.
-      - name: prime
-        data_type: bigint
-        description: The modulus of pgr.
-      - name: dimension
-        data_type: bigint
-        description: The digits in a point of pgr.
-      - name: truth_probability
-        data_type: double
-        description: "The first coin of two_coin: how often a bit is told truthfully."
-      - name: yes_probability
-        data_type: double
-        description: "The second coin of two_coin: how often a random bit is set."
-      - name: yes_index
-        data_type: bigint
-        description: The cell that means yes, for a single-bit question.
-      - name: max_ticks
-        data_type: bigint
-        description: The most cells in one answer, for a tick-several question.
-      - name: sample_rate
-        data_type: double
-        description: The probability that a device takes part. Null without sampling.
-      - &memo_epsilon
-        name: memo_epsilon
-        data_type: double
-        description: The privacy cost of one stored answer. Null without memoization.
-      - &budget
-        name: budget
-        data_type: double
-        description: The most that a device spends in any window of budget_days.
-      - name: budget_days
-        data_type: bigint
-        description: The length of the budget's window.
-      - name: max_reports
-        data_type: bigint
-        description: The most reports from a device in one report_period.
-      - name: report_period
-        data_type: string
-        description: "The report cap's calendar period: day, week or month."
-      - &series
-        name: series
-        data_type: string
-        description: The name shared by protocols whose estimates may be added.
-      - name: floor
-        data_type: double
-        description: The least estimate that is released.
-      - name: target_se
-        data_type: double
-        description: The standard error wanted on a rare cell's share.
-      - name: false_discovery_rate
-        data_type: double
-        description: The share of released cells, or of flagged changes, that may be false.
-      - name: population
-        data_type: bigint
-        description: The devices asked each day.
-      - name: retired_on
-        data_type: date
-        description: The first day on which its reports are rejected. Null while it is in use.
-      - name: alphabet_size
-        data_type: bigint
-        description: The number of cells, with `other`.
-      - name: n_parts
-        data_type: bigint
-        description: The number of alphabets in the product; 1 for most protocols.
-      - name: contribution
-        data_type: string
-        description: "What devices report: check-ins or answers."
-      - name: payload
-        data_type: string
-        description: "The report column that the mechanism fills: value or bits."
-      - name: index_bound
-        data_type: bigint
-        description: A payload's integers are less than this.
-      - &p
-        name: p
-        data_type: double
-        description: The probability that a report supports the cell that its device is in.
-      - name: memo_p
-        data_type: double
-        description: p of the stored answer.
-      - &q
-        name: q
-        data_type: double
-        description: The probability that a report supports the cell when its device is elsewhere.
-      - name: memo_q
-        data_type: double
-        description: q of the stored answer.
-      - name: pair_inside
-        data_type: double
-        description: The probability of supporting two given cells, from one of them.
-      - name: memo_pair_inside
-        data_type: double
-        description: pair_inside of the stored answer.
-      - name: pair_outside
-        data_type: double
-        description: The probability of supporting two given cells, from neither.
-      - name: memo_pair_outside
-        data_type: double
-        description: pair_outside of the stored answer.
-      - name: bits_length
-        data_type: bigint
-        description: How many elements `bits` must have. Null for any number.
-
-  - name: ldp__protocol_parts
-    description: One row for each alphabet of each protocol.
-    columns:
-      - *protocol_id
-      - name: part_position
-        data_type: int
-        description: The part's place in the product, from 1.
-      - &part_name
-        name: part_name
-        data_type: string
-        description: "The part: its alphabet's id, with `_2` for a second use."
-      - name: alphabet_id
-        data_type: string
-        description: The part's alphabet.
-      - name: alphabet_kind
-        data_type: string
-        description: h3, labels or buckets.
-      - name: part_size
-        data_type: bigint
-        description: The cells in that alphabet.
-      - name: alphabet_digest
-        data_type: string
-        description: The SHA-256 of its ordered cells.
-
-  - name: ldp__cells
-    description: One row for each protocol and cell.
-    columns:
-      - *protocol_id
-      - &cell_index
-        name: cell_index
-        data_type: bigint
-        description: The cell's place in the alphabet, from 0.
-      - &cell
-        name: cell
-        data_type: string
-        description: An H3 id, a label, a bucket or `other`. A product's parts are joined by ` | `.
-      - name: is_other
-        data_type: boolean
-        description: Whether the cell, or a part of it, is everything outside a map.
-      - &part_1_name
-        name: part_1_name
-        data_type: string
-        description: The name of the first part.
-      - name: part_1_index
-        data_type: bigint
-        description: The index of that value in the first alphabet.
-      - &part_1_value
-        name: part_1_value
-        data_type: string
-        description: The value of the first part.
-      - &part_2_name
-        name: part_2_name
-        data_type: string
-        description: The name of the second part.
-      - name: part_2_index
-        data_type: bigint
-        description: The index of that value in the second alphabet.
-      - &part_2_value
-        name: part_2_value
-        data_type: string
-        description: The value of the second part.
-      - &part_3_name
-        name: part_3_name
-        data_type: string
-        description: The name of the third part.
-      - name: part_3_index
-        data_type: bigint
-        description: The index of that value in the third alphabet.
-      - &part_3_value
-        name: part_3_value
-        data_type: string
-        description: The value of the third part.
-      - &part_4_name
-        name: part_4_name
-        data_type: string
-        description: The name of the fourth part.
-      - name: part_4_index
-        data_type: bigint
-        description: The index of that value in the fourth alphabet.
-      - &part_4_value
-        name: part_4_value
-        data_type: string
-        description: The value of the fourth part.
-      - *p
-      - *q
-
-  - name: ldp__daily_tallies
-    description: The counted reports by protocol, day and payload index. Every estimate follows from these.
-    columns:
-      - *protocol_id
       - &report_date
         name: report_date
         data_type: date
@@ -271,8 +61,14 @@ models:
       - *protocol_id
       - *period_start
       - *period_end
-      - *cell_index
-      - *cell
+      - &cell_index
+        name: cell_index
+        data_type: bigint
+        description: The cell's place in the alphabet, from 0.
+      - &cell
+        name: cell
+        data_type: string
+        description: An H3 id, a label, a bucket or `other`. A product's parts are joined by ` | `.
       - *n_reports
       - name: support_count
         data_type: bigint
@@ -366,7 +162,10 @@ models:
     description: >
       One estimate for each cell over all protocols of a series, among the reports that could see that cell.
     columns:
-      - *series
+      - &series
+        name: series
+        data_type: string
+        description: The name shared by protocols whose estimates may be added.
       - *period_start
       - *period_end
       - *cell
@@ -426,14 +225,38 @@ models:
       - *period_start
       - *period_end
       - *cell_index
-      - *part_1_name
-      - *part_1_value
-      - *part_2_name
-      - *part_2_value
-      - *part_3_name
-      - *part_3_value
-      - *part_4_name
-      - *part_4_value
+      - &part_1_name
+        name: part_1_name
+        data_type: string
+        description: The name of the first part.
+      - &part_1_value
+        name: part_1_value
+        data_type: string
+        description: The value of the first part.
+      - &part_2_name
+        name: part_2_name
+        data_type: string
+        description: The name of the second part.
+      - &part_2_value
+        name: part_2_value
+        data_type: string
+        description: The value of the second part.
+      - &part_3_name
+        name: part_3_name
+        data_type: string
+        description: The name of the third part.
+      - &part_3_value
+        name: part_3_value
+        data_type: string
+        description: The value of the third part.
+      - &part_4_name
+        name: part_4_name
+        data_type: string
+        description: The name of the fourth part.
+      - &part_4_value
+        name: part_4_value
+        data_type: string
+        description: The value of the fourth part.
       - *n_reports
       - *estimated_count
       - *estimated_share
@@ -449,7 +272,10 @@ models:
       - *protocol_id
       - *period_start
       - *period_end
-      - *part_name
+      - &part_name
+        name: part_name
+        data_type: string
+        description: "The part: its alphabet's id, with `_2` for a second use."
       - name: part_index
         data_type: bigint
         description: The value's index in the part's alphabet.
@@ -525,8 +351,14 @@ models:
       - name: protected_unit
         data_type: string
         description: What one report hides.
-      - *epsilon
-      - *memo_epsilon
+      - &epsilon
+        name: epsilon
+        data_type: double
+        description: The privacy cost of one report.
+      - &memo_epsilon
+        name: memo_epsilon
+        data_type: double
+        description: The privacy cost of one stored answer. Null without memoization.
       - name: worst_week
         data_type: double
         description: The most epsilon in any 7 days. Null means unbounded.
@@ -576,7 +408,10 @@ models:
       - name: spend_in_window
         data_type: double
         description: The device's spend on all protocols in the budget window that ends on this day.
-      - *budget
+      - &budget
+        name: budget
+        data_type: double
+        description: The most that a device spends in any window of budget_days.
       - name: is_over_budget
         data_type: boolean
         description: Whether that is more than the budget.

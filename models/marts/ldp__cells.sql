@@ -1,40 +1,11 @@
--- One row for each protocol and cell. A product of alphabets is row-major.
-{% set positions = range(1, geoldp.ldp_max_parts() + 1) %}
-
-with part_cells as (
-    select
-        protocol_id,
-        part_position,
-        part_name,
-        part_size,
-        cell_index,
-        cell,
-        alphabet_kind = 'h3' and cell = 'other' as is_other
-    from {{ ref('ldp__protocol_parts') }}
-    inner join {{ ref('stg_ldp__alphabets') }} using (alphabet_id)
-)
+-- One row for each protocol and cell.
+{{ config(materialized='view') }}
 
 select
-    protocols.protocol_id,
-    {{ '(' * positions | length }}0
-    {% for n in positions -%}
-    * coalesce(part_{{ n }}.part_size, 1) + coalesce(part_{{ n }}.cell_index, 0))
-    {% endfor -%}
-    as cell_index,
-    concat_ws(' | ', part_{{ positions | join('.cell, part_') }}.cell) as cell,
-    greatest(
-        part_{{ positions | join('.is_other, part_') }}.is_other
-    ) as is_other,
-    {% for n in positions -%}
-    part_{{ n }}.part_name as part_{{ n }}_name,
-    part_{{ n }}.cell_index as part_{{ n }}_index,
-    part_{{ n }}.cell as part_{{ n }}_value,
-    {% endfor -%}
-    -- A single-bit report supports "no" exactly when it does not support "yes".
-    case when part_1.cell_index != protocols.yes_index then 1 - protocols.q else protocols.p end as p,
-    case when part_1.cell_index != protocols.yes_index then 1 - protocols.p else protocols.q end as q
-from {{ ref('ldp__protocols') }} as protocols
-{% for n in positions -%}
-left join part_cells as part_{{ n }}
-    on protocols.protocol_id = part_{{ n }}.protocol_id and part_{{ n }}.part_position = {{ n }}
-{% endfor %}
+    protocol_id, cell_index, cell, is_other,
+    part_1_name, part_1_index, part_1_value,
+    part_2_name, part_2_index, part_2_value,
+    part_3_name, part_3_index, part_3_value,
+    part_4_name, part_4_index, part_4_value,
+    p, q
+from {{ ref('int_ldp__cells') }}

@@ -1,28 +1,13 @@
 -- One row for each protocol, with the probabilities that decode its reports.
--- depends_on: {{ ref('int_ldp__seed_check') }}
-{% set defaults = {
-    'series': 'protocol_id',
-    'floor': geoldp.ldp_double(geoldp.ldp_setting('ldp_floor')),
-    'false_discovery_rate': geoldp.ldp_double(geoldp.ldp_setting('ldp_false_discovery_rate')),
-} %}
+{{ config(materialized='view') }}
 
 select
-    protocol_id,
-    alphabet_id,
-    fingerprint,
-    {% for column in geoldp.ldp_protocol_columns() -%}
-    {{ 'coalesce(%s, %s) as ' % (column.name, defaults[column.name]) if column.name in defaults }}{{ column.name }},
-    {% endfor -%}
-    alphabet_size,
-    n_parts,
-    case when is_map then 'check-ins' else 'answers' end as contribution,
-    {{ geoldp.ldp_by_mechanism('payload') }} as payload,
-    cast({{ geoldp.ldp_by_mechanism('index_bound') }} as bigint) as index_bound,
-    {% for rate in ['p', 'q', 'pair_inside', 'pair_outside'] -%}
-    cast({{ geoldp.ldp_by_mechanism(rate) }} as double) as {{ rate }},
-    case
-        when memo_epsilon is not null then cast({{ geoldp.ldp_by_mechanism(rate, 'memo_epsilon') }} as double)
-    end as memo_{{ rate }},
-    {% endfor -%}
-    cast({{ geoldp.ldp_by_mechanism('bits_length') }} as bigint) as bits_length
-from {{ ref('int_ldp__parsed_protocols') }}
+    protocol_id, alphabet_id, fingerprint, mechanism, epsilon,
+    subset_size, prime, dimension, truth_probability, yes_probability, yes_index, max_ticks,
+    sample_rate, memo_epsilon, budget, budget_days, max_reports, report_period,
+    series, floor, target_se, false_discovery_rate, population,
+    alphabet_size, n_parts, contribution, payload, index_bound,
+    p, memo_p, q, memo_q, pair_inside, memo_pair_inside, pair_outside, memo_pair_outside, bits_length,
+    retired_on,
+    crowd_size, crowd_epsilon, crowd_delta, crowd_worst_week, crowd_worst_month, crowd_worst_year, public_key
+from {{ ref('int_ldp__protocols') }}

@@ -1,13 +1,23 @@
 """A geoldp project: its paths, the lock that guards it, and writing a file whole or not at all."""
 
+import errno
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from geoldp.device.errors import GeoldpError, InvalidInput
+
+_REF = re.compile(r"""\s*{{\s*ref\(\s*['"]([^'"]+)['"]\s*\)\s*}}\s*""")
+
+
+class DiskFull(GeoldpError, OSError):
+    """A file could not be written for lack of space, and is as it was."""
 
 
 class ProjectBusy(GeoldpError):
@@ -38,7 +48,39 @@ class Project:
         return self.root / "published.duckdb"
 
     def seed(self, name: str) -> Path:
-        return self.root / "seeds" / f"{name}.csv"
+        """The file of the seed that the var `name` refers to, or of that name. It need not exist yet."""
+        if stem := self.seed_name(name):
+            return self._find("seed", f"{stem}.csv") or self._folders("seed")[0] / f"{stem}.csv"
+        raise InvalidInput(
+            f"The var {name} in dbt_project.yml is {self.var(name)}, which is not a seed of this project. "
+            f"geoldp reads and writes only seeds: set it to \"{{{{ ref('{name}') }}}}\"."
+        )
+
+    def seed_name(self, name: str) -> str | None:
+        """None where the var names a model, a source or a table."""
+        if not self.var(name):
+            return name
+        ref = _REF.fullmatch(str(self.var(name)))
+        return ref[1] if ref and not self._find("model", f"{ref[1]}.sql") else None
+
+    def var(self, name: str) -> Any:
+        """A var of dbt_project.yml as the package sees it, unrendered. None if it is not set."""
+        found = self._settings.get("vars") or {}
+        return {**found, **(found.get("geoldp") or {})}.get(name)
+
+    def _folders(self, kind: str) -> list[Path]:
+        folders = self._settings.get(f"{kind}-paths") or [f"{kind}s"]
+        if not isinstance(folders, list) or (kind == "seed" and "{{" in str(folders)):
+            raise InvalidInput(f"{kind}-paths in dbt_project.yml must be a list of folders, with no Jinja.")
+        return [self.root / str(folder) for folder in folders]
+
+    def _find(self, kind: str, file_name: str) -> Path | None:
+        return next((path for folder in self._folders(kind) for path in folder.rglob(file_name)), None)
+
+    @cached_property
+    def _settings(self) -> Any:
+        path = self.root / "dbt_project.yml"
+        return read_yaml(path) if path.exists() else {}
 
     def protocol_file(self, protocol_id: str) -> Path:
         return self.root / "protocols" / f"{protocol_id}.json"
@@ -49,13 +91,42 @@ class Project:
         from filelock import FileLock, Timeout
 
         try:
-            held = FileLock(self.root / ".geoldp.lock").acquire(blocking=False)
+            with _naming_a_full_disk(self.root / ".geoldp.lock"):
+                held = FileLock(self.root / ".geoldp.lock").acquire(blocking=False)
         except Timeout:
             raise ProjectBusy(
                 "Another geoldp command is running in this project. Try again when it ends."
             ) from None
         with held:
             yield
+
+
+def read_yaml(path: Path) -> Any:
+    """A mapping that keeps the file's comments."""
+    from ruamel.yaml import YAML, YAMLError
+
+    yaml = YAML()
+    yaml.allow_duplicate_keys = yaml.preserve_quotes = True
+    try:
+        document = yaml.load(path) or {}
+    except YAMLError as error:
+        raise InvalidInput(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(document, dict):
+        raise InvalidInput(f"{path} must hold settings, as lines of `name: value`.")
+    return document
+
+
+@contextmanager
+def _naming_a_full_disk(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise DiskFull(
+            f"The disk has no room for {path} ({error.strerror}), so it was left as it was. "
+            "Free some space, and run the command again."
+        ) from None
 
 
 @contextmanager
@@ -71,7 +142,7 @@ def draft_of(path: Path) -> Iterator[Path]:
 def write_atomically(path: Path, text: str) -> None:
     """Readers, and a crash, see the old file or the new one. The caller holds the project's lock."""
     path = path.resolve()  # a seed may be a link into a shared folder
-    with draft_of(path) as draft, draft.open("wb") as file:
+    with _naming_a_full_disk(path), draft_of(path) as draft, draft.open("wb") as file:
         file.write(text.encode())
         file.flush()
         os.fsync(file.fileno())

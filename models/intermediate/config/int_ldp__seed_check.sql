@@ -1,28 +1,14 @@
--- One row, or an error that names what is wrong with the seeds. It is a model, not a test, so it stops `dbt run` too.
-{% set alphabets = ref('stg_ldp__alphabets') %}
+-- One row for each problem in the seeds. While there is one, int_ldp__protocols stops every run.
+{% set alphabet_rows, alphabets = ref('stg_ldp__alphabets'), ref('int_ldp__alphabets') %}
 
-with problems as (
-    {{ geoldp.ldp_alphabet_problems(alphabets) }}
-    union all
-    {{ geoldp.ldp_protocol_problems(
-        ref('stg_ldp__protocols'), ref('int_ldp__parsed_protocols'), ref('ldp__protocol_parts')
-    ) }}
-    union all
-    {{ geoldp.ldp_region_problems(ref('stg_ldp__regions'), alphabets) }}
-),
+{{ geoldp.ldp_alphabet_problems(alphabet_rows, alphabets) }}
 
-ranked as (
-    select
-        problem,
-        rank() over (order by depth) as depth_rank,
-        row_number() over (order by depth, problem) as place
-    from problems
-)
+union all
 
-select
-    case
-        when count(*) = 0 then true
-        else {{ geoldp.ldp_raise(geoldp.ldp_lines('problem', 'place')) }}
-    end as is_valid
-from ranked
-where depth_rank = 1 and place <= 5
+{{ geoldp.ldp_protocol_problems(
+    ref('stg_ldp__protocols'), ref('int_ldp__parsed_protocols'), ref('int_ldp__protocol_parts')
+) }}
+
+union all
+
+{{ geoldp.ldp_region_problems(ref('stg_ldp__regions'), alphabet_rows, alphabets) }}

@@ -2,6 +2,7 @@ import json
 
 import h3
 import numpy as np
+import pandas as pd
 import pytest
 
 from geoldp.seeds.store import check_seeds, read_alphabet
@@ -160,6 +161,22 @@ def test_bad_cell_lists_are_refused_by_name(author, second, cause):
     (author.root / "c.txt").write_text(f"8828308281fffff\n{second}\n")
     message = author.refused("alphabet a --cells c.txt")
     assert cause in message and "c.txt" in message
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_a_list_in_a_table_is_chosen_by_its_column(author, name):
+    table = pd.DataFrame(
+        {"Travel Mode": ["bus", "rail"], "at": np.uint64([613046455722049535, 613196570331971583])}
+    )
+    table.to_csv(author.root / "t.csv", index=False)
+    table.to_parquet(author.root / "t.parquet")
+    assert "--column" in author.refused(f"alphabet a --labels-file {name}")
+    assert "Travel Mode" in author.refused(f"alphabet a --labels-file {name} --column modes")
+    author.run(
+        f"alphabet a --labels-file {name} --column 'travel mode'", f"alphabet b --cells {name} --column at"
+    )
+    assert read_alphabet(author.project, "a").cells == ("bus", "rail")
+    assert read_alphabet(author.project, "b").cells == ("881fa80e01fffff", "8828308281fffff", "other")
 
 
 def test_labels_and_buckets_stay_text(author):

@@ -61,20 +61,6 @@ def test_harmless_ways_to_save_a_seed_change_nothing(author, change):
 @pytest.mark.parametrize(
     ("seed", "change", "message"),
     [
-        (
-            "alphabets",
-            swap("1,b\nq,2,c", "2,b\nq,1,c"),
-            "row 4: .* reordered.* cell_index 1 is 'c' here, and 'b' in",
-        ),
-        ("alphabets", swap("q,2,c\n", ""), "row 3: .* cell_index 2 is missing here"),
-        ("alphabets", swap("q,1,b\n", ""), "row 3: .* gap: cell_index 1 is missing"),
-        ("alphabets", swap("q,2,c", "q,1,c"), "rows 3 and 4: .* cell_index 1 twice"),
-        ("alphabets", swap("q,2,c", "q,2,a"), "rows 2 and 4: .* 'a' twice"),
-        ("alphabets", swap("q,1,b", "q,1.0,b"), "row 3: cell_index is '1.0'"),
-        ("alphabets", swap("q,1,b", "q,1, b"), "row 3: .* space"),
-        ("alphabets", swap("q,1,b", "q,1,"), "row 3: .* empty"),
-        ("alphabets", swap("q,1,b", "Q,1,b"), "row 3: .* only in case"),
-        ("alphabets", swap("map,1,other", "map,1,872830828ffffff\nmap,2,other"), "rows 5 and 6: .* parent"),
         ("alphabets", swap(",", ";"), "row 1: .* semicolons"),
         ("alphabets", swap(",", "\t"), "row 1: .* tabs"),
         ("alphabets", lambda text: "My cells,,\n" + text, "column names are in row 2"),
@@ -84,25 +70,11 @@ def test_harmless_ways_to_save_a_seed_change_nothing(author, change):
         ("alphabets", lambda text: text.replace(",b", ",é").encode("cp1252"), "row 3: the text is not UTF-8"),
         ("alphabets", swap("cell_index", "Cell Index"), "row 1: .* 'cell_index'"),
         ("alphabets", swap("b\n", "b\r\n"), "line ending"),
-        ("alphabets", swap("b\n", "b\n,,\n"), "row 4: the row is blank"),
         ("alphabets", swap("b\n", "b,\n"), "row 3: dbt needs 3 values"),
         ("alphabets", swap("q,1,b", 'q,1,"b'), "row 3: a quote"),
         ("alphabets", swap("0,a\nq,1,b", "0,'a\nq,1,b'"), "row 2: dbt would misread"),
-        ("alphabets", add_column("size", '"1,000"'), "your column 'size'"),
-        ("protocols", swap("grr,2,", "grr,3,"), "row 2: .* epsilon was edited: it is '3' here, and '2' in"),
-        ("protocols", swap("grr,2,", "grr,2.0,"), "row 2: .* Put back '2'"),
         ("protocols", swap("grr,2,", "grr,2,5,"), "row 2: "),
-        ("protocols", swap(",v1-", ",v2-"), "row 2: .* fingerprint was edited"),
         ("protocols", swap("007,", "7,"), "row 2: .* Put back '007'"),
-        ("protocols", swap(",7,", ",ten,"), "row 2: .* floor is 'ten'"),
-        ("protocols", swap(",7,,,", ",7,,5%,"), "row 2: .* false_discovery_rate is '5%'"),
-        ("protocols", swap(",7,,,", ",7,,,100"), "row 2: .* needs a sample rate"),
-        ("protocols", lambda text: text + text.splitlines()[1], "rows 2 and 3: .* twice"),
-        ("regions", swap("q,c", "q,d"), "row 4: the cell 'd' .* not in the alphabet"),
-        ("regions", swap("q,c", "q,a"), "rows 2 and 4: the cell 'a' is listed twice"),
-        ("regions", swap("last,q", "last,z"), "row 4: There is no alphabet 'z'"),
-        ("regions", swap("groups,last", "h3_res_7,last"), "row 4: .* reserved"),
-        ("regions", swap("last", "=cmd"), "row 4: .* formula"),
     ],
 )
 def test_each_fault_is_named_with_its_file_and_row(author, seed, change, message):
@@ -111,16 +83,16 @@ def test_each_fault_is_named_with_its_file_and_row(author, seed, change, message
         seeds.check_seeds(author.project)
 
 
-def test_analysis_settings_may_be_edited(author):
-    author.edit("protocols", swap(",,7,,,", ",rollout,25,1E-03,0.1,"))
-    seeds.check_seeds(author.project)
-
-
-def test_an_edit_is_caught_without_the_protocol_file(author):
+def test_a_command_catches_an_edit_without_the_protocol_file(author):
     author.project.protocol_file("007").unlink()
-    seeds.check_seeds(author.project)
     author.edit("protocols", swap("grr,2,", "grr,3,"))
     with pytest.raises(InvalidInput, match=r"row 2: .* fingerprint"):
+        seeds.read_protocol(author.project, "007")
+
+
+def test_a_damaged_protocol_file_is_named(author):
+    author.project.protocol_file("007").write_text("{")
+    with pytest.raises(InvalidInput, match=r"007.json: .* Restore"):
         seeds.check_seeds(author.project)
 
 

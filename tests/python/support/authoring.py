@@ -14,7 +14,7 @@ from geoldp.seeds.store import write_empty_seeds
 class Author:
     def __init__(self, root):
         self.root, self.project = root, Project(root)
-        (root / "dbt_project.yml").touch()
+        (root / "dbt_project.yml").write_text("vars:\n  ldp_regions: \"{{ ref('ldp_regions') }}\"\n")
         write_empty_seeds(self.project)
 
     def _invoke(self, line):

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.project import Project
 
 if TYPE_CHECKING:
     from geoldp.device.alphabet import Alphabet
+    from geoldp.geo.districts import Overlap
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _CELLS_SHOWN = 8
@@ -18,23 +20,27 @@ _ANTARCTIC_LATITUDE = -60
 
 @click.command("alphabet")
 @click.argument("alphabet_id", metavar="ID")
-@click.option("--boundary", type=_FILE, help="GeoJSON polygons. Takes every cell that overlaps them.")
+@click.option("--boundary", type=_FILE, help="GeoJSON polygons, with --resolution or --name-property.")
+@click.option("--name-property", metavar="NAME", help="Make the features the cells, named by this property.")
 @click.option("--center", metavar="LAT,LON", help="The middle of a disc of cells.")
 @click.option("--rings", type=click.IntRange(min=0), metavar="K", help="Rings of cells around --center.")
 @click.option("--resolution", type=click.IntRange(0, 15), help="H3 resolution, for --boundary or --center.")
 @click.option("--cells", type=_FILE, help="One H3 id a line. The order is kept; resolutions may be mixed.")
 @click.option("--labels", metavar="A,B,C", help="The answers to a question, separated by commas.")
 @click.option("--labels-file", type=_FILE, help="The same, one label a line.")
+@click.option("--column", metavar="NAME", help="The column to read, where either file is a table.")
 @click.option("--buckets", metavar="0,18,65", help="Ascending edges. Both tails get a bucket too.")
 def command(
     alphabet_id: str,
     boundary: Path | None,
+    name_property: str | None,
     center: str | None,
     rings: int | None,
     resolution: int | None,
     cells: Path | None,
     labels: str | None,
     labels_file: Path | None,
+    column: str | None,
     buckets: str | None,
 ) -> None:
     """Add an alphabet: the cells that a device can report.
@@ -52,12 +58,28 @@ def command(
         )
     if (center is None) != (rings is None):
         raise click.UsageError("--center and --rings go together.")
-    if (resolution is None) != (boundary is None and center is None):
-        raise click.UsageError("--boundary and --center need --resolution, and no other source takes it.")
+    if name_property is not None and (boundary is None or resolution is not None):
+        raise click.UsageError(
+            "--name-property makes districts: it needs --boundary, and takes no --resolution. To group "
+            "hexagons by name, use `geoldp regions`."
+        )
+    if name_property is None and (resolution is None) != (boundary is None and center is None):
+        raise click.UsageError(
+            "--boundary and --center need --resolution, and no other source takes it. For districts in "
+            "place of hexagons, give --boundary with --name-property."
+        )
+    if column is not None and cells is None and labels_file is None:
+        raise click.UsageError("--column goes with --cells or --labels-file.")
     project = Project.current()
     check_id("alphabet", alphabet_id)
 
-    if boundary is not None and resolution is not None:
+    overlaps: list[Overlap] = []
+    if boundary is not None and name_property is not None:
+        from geoldp.geo.boundary import read_named_boundaries
+        from geoldp.geo.districts import district_alphabet
+
+        alphabet, overlaps = district_alphabet(alphabet_id, read_named_boundaries(boundary, name_property))
+    elif boundary is not None and resolution is not None:
         from geoldp.geo.boundary import read_boundary
         from geoldp.geo.cover import Cover
 
@@ -71,10 +93,8 @@ def command(
                 f"--center takes two numbers, as in --center=40.75,-73.98, not {center!r}."
             )
         alphabet = Alphabet.from_h3(alphabet_id, disc(point[0], point[1], rings, resolution))
-    elif cells is not None:
-        alphabet = lists.alphabet_from_cell_file(alphabet_id, cells)
-    elif labels_file is not None:
-        alphabet = lists.alphabet_from_label_file(alphabet_id, labels_file)
+    elif path := cells or labels_file:
+        alphabet = lists.alphabet_from_file(alphabet_id, path, column, is_h3=cells is not None)
     elif labels is not None:
         alphabet = Alphabet.from_labels(alphabet_id, lists.split_labels(labels))
     else:
@@ -82,13 +102,15 @@ def command(
             alphabet_id, lists.split_numbers("--buckets", buckets or "", "0,18,65")
         )
 
-    add_alphabets(project, [alphabet])
-    click.echo(f"Alphabet {alphabet.id}: {alphabet.size:,} cells, in seeds/ldp_alphabets.csv.")
-    if alphabet.kind == "h3":
-        _describe_map(alphabet)
-    else:
+    with writing_seed(project, "ldp_alphabets") as seed:
+        add_alphabets(project, [alphabet])
+        click.echo(f"Alphabet {alphabet.id}: {alphabet.size:,} cells, in {seed}.")
+    if alphabet.kind != "h3":
         more = "; ..." if alphabet.size > _CELLS_SHOWN else ""
         click.echo(f"  {alphabet.kind}: {'; '.join(alphabet.cells[:_CELLS_SHOWN])}{more}")
+    if alphabet.is_map:
+        _describe_map(alphabet)
+    _warn_of_overlaps(overlaps)
     click.echo(f"Next: geoldp protocol ID --alphabet {alphabet.id} --epsilon E")
 
 
@@ -98,14 +120,36 @@ def _describe_map(alphabet: "Alphabet") -> None:
     from geoldp.text import counted
 
     cells = alphabet.cells[:-1]
-    resolutions = " and ".join(map(str, sorted(alphabet.resolutions)))
-    area = sum(map(h3.cell_area, cells))
-    lat, lon = (median_low(axis) for axis in zip(*map(h3.cell_to_latlng, cells), strict=True))
-    click.echo(f"  {counted(len(cells), 'H3 cell')} at resolution {resolutions}, then `other`")
+    if alphabet.kind == "h3":
+        resolutions = " and ".join(map(str, sorted(alphabet.resolutions)))
+        click.echo(f"  {counted(len(cells), 'H3 cell')} at resolution {resolutions}, then `other`")
+        area, middles = sum(map(h3.cell_area, cells)), [*map(h3.cell_to_latlng, cells)]
+    else:
+        from geoldp.geo.districts import outlines
+        from geoldp.geo.geometry import area_km2
+
+        shapes = outlines(alphabet.shapes)
+        size = sum(map(len, alphabet.shapes)) / 1000
+        click.echo(f"  {counted(len(cells), 'district')}, then `other`; {size:,.1f} kB of shapes")
+        area, middles = (
+            area_km2(shapes).sum(),
+            [shape.representative_point().coords[0][::-1] for shape in shapes],
+        )
+    lat, lon = (median_low(axis) for axis in zip(*middles, strict=True))
     click.echo(f"  {area:,.{0 if area >= 100 else 3}f} km2 near latitude {lat:.2f}, longitude {lon:.2f}")
     if lat < _ANTARCTIC_LATITUDE:
         click.echo(
             "Warning: these cells lie in the Antarctic. If you meant elsewhere, latitude and longitude are "
             "swapped: GeoJSON puts longitude first, and --center latitude.",
+            err=True,
+        )
+
+
+def _warn_of_overlaps(overlaps: list["Overlap"]) -> None:
+    if overlaps:
+        kept_by, lost_by, area = max(overlaps, key=lambda overlap: overlap.area_km2)
+        click.echo(
+            f"Warning: districts overlap (pairs: {len(overlaps):,}), and the smaller of two keeps what they "
+            f"share. The most is {area:.3g} km2 of {lost_by!r}, which counts for {kept_by!r}.",
             err=True,
         )

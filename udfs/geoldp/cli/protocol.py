@@ -6,6 +6,7 @@ import click
 
 from geoldp.cli.design_options import design_options, take_settings
 from geoldp.cli.printing import plan_report
+from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.device.protocol import REPORT_PERIODS, Protocol
 from geoldp.planning.plan import Design, Plan
 from geoldp.project import Project
@@ -52,7 +53,8 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> 
     project = Project.current()
     settings = take_settings(options)
     protocol = Protocol.create(protocol_id, read_named_alphabets(project, alphabet_ids), **options)
-    add_protocols(project, [protocol], settings)
+    with writing_seed(project, "ldp_protocols") as seed:
+        add_protocols(project, [protocol], settings)
 
     pairs = [
         *plan_report.describe_mechanism(protocol),
@@ -60,9 +62,7 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> 
         ("fingerprint", protocol.fingerprint),
         *_expected_error(protocol, settings.get("target_se")),
     ]
-    click.echo(
-        f"Protocol {protocol.id}, in seeds/ldp_protocols.csv. Devices need protocols/{protocol.id}.json."
-    )
+    click.echo(f"Protocol {protocol.id}, in {seed}. Devices need protocols/{protocol.id}.json.")
     click.echo("\n".join(plan_report.fields(pairs)))
     for warning in plan_report.privacy_warning(protocol.epsilon):
         click.echo(warning, err=True)

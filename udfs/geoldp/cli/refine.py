@@ -87,7 +87,7 @@ def command(
     add_alphabets(project, [alphabet])
 
     sizes = sorted(Counter(map(h3.get_resolution, refinement.hexagons)).items())
-    click.echo(f"Alphabet {alphabet.id}: {alphabet.size:,} cells, in seeds/ldp_alphabets.csv.")
+    click.echo(f"Alphabet {alphabet.id}: {alphabet.size:,} cells, in the alphabets seed.")
     click.echo(f"  {', '.join(f'{count:,} at resolution {level}' for level, count in sizes)}, then `other`")
     click.echo(
         f"  split {refinement.n_split:,} of {counted(old.size - 1, 'cell')} in {old.id}, going by "

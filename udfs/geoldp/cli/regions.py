@@ -1,9 +1,10 @@
-"""`geoldp regions`: group a map's cells into named districts."""
+"""`geoldp regions`: group a map's cells into named regions."""
 
 from pathlib import Path
 
 import click
 
+from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.project import Project
 
 
@@ -18,10 +19,10 @@ from geoldp.project import Project
 )
 @click.option("--name-property", required=True, metavar="NAME", help="The property that names a feature.")
 def command(region_set: str, alphabet_id: str, boundary: Path, name_property: str) -> None:
-    """Group a map's cells into named districts.
+    """Group a map's cells into named regions.
 
-    Each cell goes to the one region that holds most of it. The rows go to seeds/ldp_regions.csv, and the
-    next build fills ldp__region_estimates.
+    Each hexagon or district goes to the one region that holds most of it. The rows go to the regions seed,
+    and the next build fills ldp__region_estimates.
     """
     from geoldp.geo.boundary import read_named_boundaries
     from geoldp.geo.regions import assign_cells
@@ -34,12 +35,15 @@ def command(region_set: str, alphabet_id: str, boundary: Path, name_property: st
     alphabet = read_alphabet(project, alphabet_id)
     found = assign_cells(alphabet, read_named_boundaries(boundary, name_property))
     regions = [region for region in found if region.cells]
-    add_regions(project, region_set, alphabet_id, {region.name: region.cells for region in regions})
+    cells = {region.name: region.cells for region in regions}
+    shares = {region.name: (region.outside, region.missed) for region in regions}
+    with writing_seed(project, "ldp_regions") as seed:
+        add_regions(project, region_set, alphabet_id, cells, shares)
 
     click.echo(
         f"Region set {region_set}: {counted(len(regions), 'region')} over "
         f"{sum(len(region.cells) for region in regions):,} of the {alphabet.size - 1:,} map cells of "
-        f"{alphabet_id}, in seeds/ldp_regions.csv.\n"
+        f"{alphabet_id}, in {seed}.\n"
     )
     rows = [(r.name, f"{len(r.cells):,}", f"{r.outside:.1%}", f"{r.missed:.1%}") for r in regions]
     click.echo("\n".join(table(("region", "cells", "outside", "missed"), rows)))
@@ -47,6 +51,10 @@ def command(region_set: str, alphabet_id: str, boundary: Path, name_property: st
         "\noutside: the area of its cells that lies outside the region; check-ins there count towards it."
         "\nmissed:  the area of the region that its cells do not cover; check-ins there do not."
     )
+    if alphabet.kind == "h3":
+        click.echo(
+            "The intervals allow for neither. `geoldp alphabet --name-property` makes exact districts."
+        )
     if left_out := [region.name for region in found if not region.cells]:
         click.echo(
             f"Warning: no cell went to {', '.join(left_out)}. A region is left out when it lies beyond the "

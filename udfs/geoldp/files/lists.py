@@ -30,7 +30,15 @@ def read_list(path: Path | str, *, header_names: Sequence[str]) -> list[str]:
             return _plain_lines(path, text, header_names[0])
         _refuse_values_above(path, header, header_names[0])
     names = column_names(path, expected=header_names)
-    name = (_known(names, header_names) or (names if len(names) == 1 else header_names))[0]
+    if len(names) > 1 and not _known(names, header_names):
+        raise InvalidInput(
+            f"{path} has no column {header_names[0]}. With --column, choose one of "
+            f"{', '.join(map(shown, names))}."
+        )
+    return read_column(path, (_known(names, header_names) or names or header_names)[0])
+
+
+def read_column(path: Path, name: str) -> list[str]:
     column = read_table(path, required=[name]).column(0)
     return [value for value in to_texts(column, where=f"{path}, column {name}") if value]
 
@@ -61,7 +69,7 @@ def _plain_lines(path: Path, text: str, header_name: str) -> list[str]:
         if lines and all(separator in quoted.sub("", line) for line in lines):
             raise InvalidInput(
                 f"{path} has {shown(separator)} on every line, so it may hold several columns. Put one value "
-                f"on each line, and add a header that names their column {header_name}."
+                f"on each line, under the header {header_name}, or name the column with --column."
             )
     values = [
         match[1].replace('""', '"').strip() if (match := quoted.fullmatch(line)) else line for line in lines

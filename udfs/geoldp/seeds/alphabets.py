@@ -1,72 +1,67 @@
-"""Turns the rows of seeds/ldp_alphabets.csv into alphabets, or names the row that is wrong."""
+"""Alphabets as rows of their seed."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 
-from geoldp.device.alphabet import Alphabet, check_id
+from geoldp.device.alphabet import Alphabet
 from geoldp.device.errors import InvalidInput
-from geoldp.device.hexagons import is_h3_id
-from geoldp.seeds.ids import note_spelling
+from geoldp.seeds.ids import unknown
 from geoldp.seeds.seed_file import Layout, SeedFile
 
-ALPHABETS = Layout("ldp_alphabets", ("alphabet_id", "cell_index", "cell"), 3)
-_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
-_RESTORE = "Restore the seed from version control; to change an alphabet, add one under a new id."
+ALPHABETS = Layout("ldp_alphabets", ("alphabet_id", "cell_index", "cell"), ("district_shape",))
+# A spreadsheet's cell holds 32,767 characters, and dbt reads no value over 131,072.
+_SHAPE_PART = re.compile(r"(.{1,30000})(?: |$)")
 
 
-def parse_alphabets(seed: SeedFile, only: Collection[str] | None = None) -> dict[str, Alphabet]:
-    """Every alphabet of the seed, or those named in `only`. Rows may stand in any order."""
-    groups: dict[str, dict[int, tuple[int, str]]] = {}
-    spellings: dict[str, str] = {}
-    for row, (alphabet_id, index, cell) in seed.rows():
-        if alphabet_id not in groups:
-            try:
-                note_spelling("alphabet", check_id("alphabet", alphabet_id), spellings)
-            except InvalidInput as error:
-                raise seed.fault(error, row) from None
-            groups[alphabet_id] = {}
-        if only is not None and alphabet_id not in only:
+def alphabet_rows(alphabet: Alphabet) -> Iterator[dict[str, str]]:
+    """A row a cell. A long shape runs on in further rows of its cell, cut at spaces."""
+    for index, cell in enumerate(alphabet.cells):
+        row = {"alphabet_id": alphabet.id, "cell_index": str(index), "cell": cell}
+        if index >= len(alphabet.shapes):
+            yield row
             continue
-        if not _INDEX.fullmatch(index):
-            raise seed.fault(f"cell_index is {index!r}. Write a whole number from 0, in digits alone.", row)
-        first_row, _ = groups[alphabet_id].setdefault(int(index), (row, cell))
-        if first_row != row:
-            raise seed.fault(
-                f"the alphabet {alphabet_id!r} has cell_index {index} twice, a duplicate. {_RESTORE}",
-                first_row,
-                row,
+        for number, part in enumerate(_SHAPE_PART.findall(alphabet.shapes[index]), start=1):
+            yield row | {"district_shape": f"part {number}: {part}"}
+
+
+class AlphabetSeed:
+    """The seed's rows by alphabet and cell_index. Rows that name no such place are left to the SQL."""
+
+    def __init__(self, seed: SeedFile) -> None:
+        self.file = seed
+        self._built: dict[str, Alphabet] = {}
+        self.places: dict[str, dict[int, list[tuple[int, dict[str, str]]]]] = {}
+        for number, row in seed.rows():
+            places = self.places.setdefault(row.get("alphabet_id", ""), defaultdict(list))
+            index = re.fullmatch(r" *\+?([0-9]{1,9})(\.0*)? *", row.get("cell_index", ""))
+            places[int(index[1]) if index else -1].append((number, row))
+
+    def entry(self, alphabet_id: str, index: int) -> tuple[int | None, str, str]:
+        """The row number, cell and shape at one place. A place that is missing or in dispute has no cell."""
+        rows = self.places[alphabet_id].get(index, [])
+        parts = [row.get("district_shape", "").partition(": ") for _, row in rows]
+        if len({row.get("cell") for _, row in rows}) != 1:
+            return None, "", ""
+        shape = " ".join(text for _, _, text in sorted(parts, key=lambda part: (len(part[0]), part[0])))
+        return rows[0][0], rows[0][1].get("cell", ""), shape.strip()
+
+    def alphabet(self, alphabet_id: str) -> Alphabet:
+        if alphabet_id not in self._built:
+            self._built[alphabet_id] = self._build(alphabet_id)
+        return self._built[alphabet_id]
+
+    def _build(self, alphabet_id: str) -> Alphabet:
+        if alphabet_id not in self.places:
+            raise unknown("alphabet", alphabet_id, self.places)
+        entries = [self.entry(alphabet_id, index) for index in range(len(self.places[alphabet_id]))]
+        cells = tuple(cell for _, cell, _ in entries)
+        if "" in cells:
+            raise self.file.fault(
+                f"the alphabet {alphabet_id!r} needs exactly one cell at cell_index {cells.index('')}. "
+                "Restore the seed from version control."
             )
-    return {name: _alphabet(seed, name, entries) for name, entries in groups.items() if entries}
-
-
-def row_of_cell(seed: SeedFile, alphabet_id: str, index: int) -> int:
-    return next(row for row, values in seed.rows() if values[:2] == [alphabet_id, str(index)])
-
-
-def _alphabet(seed: SeedFile, alphabet_id: str, entries: dict[int, tuple[int, str]]) -> Alphabet:
-    rows: dict[str, int] = {}
-    for expected, index in enumerate(sorted(entries)):
-        row, cell = entries[index]
-        if index != expected:
-            raise seed.fault(
-                f"the alphabet {alphabet_id!r} has a gap: cell_index {expected} is missing, and this row "
-                f"has {index}. Indices run from 0. {_RESTORE}",
-                row,
-            )
-        if rows.setdefault(cell, row) != row:
-            raise seed.fault(
-                f"the alphabet {alphabet_id!r} lists the cell {cell!r} twice, a duplicate. {_RESTORE}",
-                rows[cell],
-                row,
-            )
-    try:
-        return Alphabet(alphabet_id, tuple(rows))
-    except InvalidInput as error:
-        raise seed.fault(error, *_rows_named(str(error), list(rows.items()))) from None
-
-
-def _rows_named(message: str, cells: Sequence[tuple[str, int]]) -> list[int]:
-    """The rows of the cells that a message quotes, or else the alphabet's first row."""
-    words = set(re.findall(r"\w+", message))  # H3 ids go without quotes
-    named = [row for cell, row in cells if repr(cell) in message or (cell in words and is_h3_id(cell))]
-    return named[:2] or [cells[0][1]]
+        try:
+            return Alphabet(alphabet_id, cells, tuple(shape for _, _, shape in entries if shape))
+        except InvalidInput as error:
+            raise self.file.fault(error) from None

@@ -1,7 +1,6 @@
 """Alphabets from what a user types or lists in a file."""
 
 import csv
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from geoldp.device.alphabet import Alphabet
@@ -32,20 +31,11 @@ def split_numbers(option: str, text: str, example: str) -> list[float]:
     return numbers
 
 
-def alphabet_from_cell_file(alphabet_id: str, path: Path) -> Alphabet:
-    return _from_file(Alphabet.from_h3, alphabet_id, path, _CELL_HEADERS)
+def alphabet_from_file(alphabet_id: str, path: Path, column: str | None, *, is_h3: bool) -> Alphabet:
+    from geoldp.files.lists import read_column, read_list  # brings in DuckDB and Arrow
 
-
-def alphabet_from_label_file(alphabet_id: str, path: Path) -> Alphabet:
-    return _from_file(Alphabet.from_labels, alphabet_id, path, _LABEL_HEADERS)
-
-
-def _from_file(
-    make: Callable[[str, list[str]], Alphabet], alphabet_id: str, path: Path, headers: Sequence[str]
-) -> Alphabet:
-    from geoldp.files.lists import read_list  # brings in DuckDB and Arrow
-
-    values = read_list(path, header_names=headers)
+    make, headers = (Alphabet.from_h3, _CELL_HEADERS) if is_h3 else (Alphabet.from_labels, _LABEL_HEADERS)
+    values = read_column(path, column) if column else read_list(path, header_names=headers)
     try:
         return make(alphabet_id, values)
     except InvalidInput as error:

@@ -99,7 +99,7 @@ def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> Check
             for name, alphabet, (indices, _) in zip(
                 protocol.part_names, protocol.alphabets, encoded, strict=True
             )
-            if alphabet.kind == "h3"
+            if alphabet.is_map
         },
         columns_read=columns_read
         | {"the time": time_columns, "the user": (layout.user,) if layout.user else ()},

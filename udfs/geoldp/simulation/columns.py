@@ -86,7 +86,7 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
     parts: list[tuple[str, ...]] = []
     point_is_free = True
     for name, alphabet in zip(protocol.part_names, protocol.alphabets, strict=True):
-        text, is_map = chosen.get(name), alphabet.kind == "h3"
+        text, is_map = chosen.get(name), alphabet.is_map
         if is_map and text and text.count(",") == 1 and not _first(names, [text]):
             parts.append(tuple(map(require, text.split(","))))
         elif is_map and not text and point_is_free and found["lat"] and found["lon"]:

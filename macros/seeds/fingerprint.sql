@@ -4,14 +4,11 @@
 #}
 {% macro ldp_fingerprint(protocol, alphabet_lines) -%}
     {%- set text -%}
-        concat_ws(
-            chr(10),
-            'geoldp-protocol-v1',
-            {%- for column in geoldp.ldp_protocol_columns() if column.hashed %}
-            '{{ column.name }}=' || {{ protocol }}.{{ column.name }},
-            {%- endfor %}
-            {{ alphabet_lines }}
-        )
+        'geoldp-protocol-v1' || chr(10)
+        {%- for column in geoldp.ldp_protocol_columns() if column.hashed %}
+        || coalesce('{{ column.name }}=' || {{ protocol }}.{{ column.name }} || chr(10), '')
+        {%- endfor %}
+        || {{ alphabet_lines }}
     {%- endset -%}
     'v1-' || substr({{ geoldp.ldp_sha256(text) }}, 1, 16)
 {%- endmacro %}

@@ -1,0 +1,300 @@
+"""One rule set: a bad seed stops `dbt run` and `geoldp build` alike, and SQL agrees with the device."""
+
+import json
+import re
+from datetime import date
+from pathlib import Path
+
+import h3
+import numpy as np
+import pytest
+
+from geoldp import Alphabet, InvalidInput, Protocol
+from geoldp.device.fingerprint import fingerprint
+from geoldp.seeds import store
+from geoldp.seeds.alphabets import ALPHABETS, alphabet_rows
+from geoldp.seeds.protocols import PROTOCOLS
+from geoldp.seeds.seed_file import read_seed
+from geoldp.warehouse.dbt import BuildFailed, run_dbt
+from support.authoring import Author
+from support.seed_rules import SEEDS, CompiledCheck
+from support.warehouse import Warehouse
+
+VECTORS = Path(__file__).parents[2] / "vectors"
+SQUARE = "0 0 10 0 0 10 -10 0 0 -10"
+LONG_SHAPE = "0 0" + " 1000 1 -1000 1" * 25_000 + " 0 -50000"  # thirteen rows of the seed
+Q, YES_NO = Alphabet.from_labels("q", ["a", "b", "c"]), Alphabet.from_labels("yn", ["no", "yes"])
+MAP = Alphabet.from_h3("map", ["8828308281fffff", "8828308283fffff"])
+WARDS = Alphabet.from_districts("wards", {"north": SQUARE, "south": SQUARE.replace("0 0", "0 -10", 1)})
+CROWD = {
+    **{"crowd_size": "1000", "crowd_epsilon": "1", "crowd_delta": "0.000001", "crowd_worst_week": "1"},
+    **{"crowd_worst_month": "2", "crowd_worst_year": "7", "public_key": "09" + "0" * 62},
+    **{"max_reports": "1", "report_period": "week"},
+}
+
+
+def row(id, parts, **parameters):
+    """A protocol whose fingerprint fits whatever it says."""
+    parameters = {"mechanism": "grr", "epsilon": "2", **parameters}
+    hashed = fingerprint(parameters, [part.digest for part in parts])
+    ids = "*".join(part.id for part in parts)
+    return {"protocol_id": id, "alphabet_id": ids, "fingerprint": hashed, **parameters}
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    warehouse = Warehouse(tmp_path_factory.mktemp("rules"), smoothing=False)
+    project = warehouse.project
+    store.add_alphabets(project, [YES_NO])
+    warehouse.add(Protocol.create("007", [Q], mechanism="grr", epsilon=2), floor="7")
+    warehouse.add(Protocol.create("trips", [WARDS, MAP], mechanism="grr", epsilon=3), retired_on="2027-03-01")
+    read_seed(project, PROTOCOLS).add([row("crowd", [Q], **CROWD)])
+    store.add_regions(project, "groups", "q", {"first": ["a", "b"], "last": ["c"]}, {"first": (0.25, 0.125)})
+    return warehouse, CompiledCheck(project), {name: project.seed(name).read_bytes() for name in SEEDS}
+
+
+@pytest.fixture
+def check(compiled):
+    _, check, seeds = compiled
+    for name, content in seeds.items():
+        check.project.seed(name).write_bytes(content)
+    return check
+
+
+def edit(check, seed, old, new):
+    Author.edit(check, seed, lambda text: text.replace(old, new))
+
+
+# The seed, an edit, what SQL says, and what `geoldp build` says first where protocols/ lets it say more.
+BAD_SEEDS = [
+    (
+        "alphabets",
+        "1,b,\nq,2,c",
+        "2,b,\nq,1,c",
+        '"007" has the fingerprint .* reordered',
+        "row 6: .* 1 is 'c' here, and 'b' in",
+    ),
+    ("alphabets", "q,2,c,\n", "", '"007" has the fingerprint', "cell_index 2 is missing"),
+    ("alphabets", "q,1,b,\n", "", '"q" has a gap: cell_index 1', "cell_index 1 is missing"),
+    (
+        "alphabets",
+        "part 1: 0 -10",
+        "part 1: 0 -11",
+        '"trips" has the fingerprint',
+        "'south'. has another shape",
+    ),
+    ("alphabets", "wards,2,", "wards,1,south,part 3: 0 0\nwards,2,", "each part once", "another shape"),
+    ("alphabets", "part 1: 0 -10", "0 -10", "damaged district_shape", "another shape"),
+    ("alphabets", "yn,1,yes", "yn,0,yes", "cell_index 0 more than once", None),
+    ("alphabets", "yn,1,yes", "yn,1,no", '"no" twice, at cell_index 0 and 1', None),
+    ("alphabets", "yn,1,yes", "yn,1.5,yes", r"\(yn, 1.5, yes\) needs", None),
+    ("alphabets", "yn,1,yes", "yn,1,", r"\(yn, 1, \) needs", None),
+    ("alphabets", "yn,1,yes,\n", "yn,1,yes,\n,,,\n", "blank", None),
+    ("alphabets", "yn,1,yes", "yn,1, yes", "space", None),
+    ("alphabets", "yn,", "Q,", "only in case", None),
+    ("alphabets", "yn,", "y n,", "not a valid id", None),
+    (
+        "alphabets",
+        "map,2,other",
+        "map,2,872830828ffffff,\nmap,3,other",
+        "inside its parent",
+        "cell_index 2 is",
+    ),
+    (
+        "protocols",
+        "007,q,grr,2,",
+        "007,q,grr,3,",
+        "has the fingerprint",
+        "row 2: .* epsilon was edited: it is '3'",
+    ),
+    ("protocols", "007,q,grr,2,", "007,q,grr,2.0,", 'epsilon "2.0", and its text is hashed', "Put back '2'"),
+    ("protocols", "007,q,grr,2,v1", "007,q,grr,2,v2", "has the fingerprint v2", "fingerprint was edited"),
+    ("protocols", "007,q,", "007,lost,", 'uses the alphabet "lost"', None),
+    ("protocols", "crowd,q", "Trips,q", "only in case", None),
+    ("protocols", "\ncrowd,q", "\n007,q", "more than one row", "was edited"),
+    ("protocols", ",,7,", ",TRIPS,7,", "series .* only in case", None),
+    ("protocols", ",,7,,", ",,ten,,", 'floor "ten"', None),
+    ("protocols", ",,7,,,", ",,7,,5%,", 'false_discovery_rate "5%"', None),
+    ("protocols", ",,7,,,", ",,7,1,,", 'target_se "1"', None),
+    ("protocols", ",,7,,,", ",,7,,,50000", "population, which needs a sample_rate", None),
+    ("protocols", "2027-03-01", "2027-02-30", "retired_on .* YYYY-MM-DD", None),
+    ("regions", "q,c", "q,d", r"\(groups, last, q, d\) names a cell", None),
+    ("regions", "q,c", "q,a", r"\(groups, first, q, a\) .* listed twice", None),
+    ("regions", "last,q", "last,z", "names an alphabet", None),
+    ("regions", "groups,last", "H3_res_7,last", "reserved", None),
+    ("regions", "groups,last", "Groups,last", "only in case", None),
+    ("regions", "last", "=cmd", "formula", None),
+    ("regions", "0.25", "25%", "outside_share", None),
+]
+
+
+@pytest.mark.parametrize(("seed", "old", "new", "in_sql", "in_python"), BAD_SEEDS)
+def test_sql_refuses_each_bad_seed_and_python_only_explains(check, seed, old, new, in_sql, in_python):
+    edit(check, seed, old, new)
+    assert re.search(in_sql, check.problems()[0])
+    if in_python:
+        with pytest.raises(InvalidInput, match=f"^seeds/ldp_{seed}.csv.*{in_python}"):
+            store.check_seeds(check.project)
+    else:
+        store.check_seeds(check.project)
+
+
+@pytest.mark.parametrize(
+    ("seed", "old", "new", "message"),
+    [
+        ("protocols", ",,7,,,", ",,7,,,50000", '"007" has a population, which needs a sample_rate'),
+        ("regions", "q,c", "q,a", "listed twice"),
+    ],
+)
+def test_both_commands_stop_with_one_message_before_any_estimate(compiled, check, seed, old, new, message):
+    warehouse = compiled[0]
+    edit(check, seed, old, new)
+    with pytest.raises(BuildFailed, match=message) as built:
+        warehouse.build()
+    with pytest.raises(BuildFailed) as run:
+        run_dbt(check.project, ["run", "--select", "int_ldp__seed_check+"])
+    assert str(run.value) == str(built.value)
+    assert warehouse.execute("from duckdb_tables() where table_name like '%estimates'") == []
+
+
+@pytest.mark.filterwarnings("ignore:.*does not match the name of any column")
+def test_a_respelled_setting_is_not_passed_over(compiled, check):
+    edit(check, "protocols", "target_se", "Target SE")
+    with pytest.raises(BuildFailed, match='only as "target_se"'):
+        run_dbt(check.project, ["build", "--select", "+stg_ldp__protocols"])
+
+
+def test_loose_spellings_of_unhashed_numbers_still_build(check):
+    edit(check, "alphabets", "q,1,b", "q,1.0,b")
+    edit(check, "protocols", ",,7,,,", ",rollout, 25,1E-03,.1,")
+    store.check_seeds(check.project)
+    check.build()
+    assert check.query("select floor, target_se from ldp__protocols where protocol_id = '007'") == [
+        (25, 0.001)
+    ]
+    assert check.query("select crowd_delta from ldp__protocols where protocol_id = 'crowd'") == [(1e-6,)]
+    assert check.query("select max(retired_on) from ldp__protocols") == [(date(2027, 3, 1),)]
+
+
+def test_districts_and_regions_reach_their_tables(check):
+    coast = Alphabet.from_districts("coast", {"long": LONG_SHAPE, "short": SQUARE})
+    read_seed(check.project, ALPHABETS).add([*alphabet_rows(coast)][::-1])
+    read_seed(check.project, PROTOCOLS).add([row("coast", [coast])])
+    assert store.read_alphabet(check.project, "coast") == coast
+    check.build()
+    assert check.query("select cell, shape from ldp__districts where alphabet_id = 'coast' order by 1") == [
+        *zip(coast.cells, coast.shapes, strict=False)
+    ]
+    assert check.query(
+        "select cell, is_other, contribution from ldp__cells join ldp__protocols using (protocol_id) "
+        "where protocol_id = 'coast' order by cell_index"
+    ) == [("long", False, "check-ins"), ("short", False, "check-ins"), ("other", True, "check-ins")]
+    shares = "select cell, outside_share, missed_share from ldp__regions where protocol_id = '007' order by 1"
+    assert check.query(shares) == [("a", 0.25, 0.125), ("b", 0.25, 0.125), ("c", None, None)]
+    edit(check, "regions", "last", "first")
+    check.build()
+    assert check.query(shares) == [(cell, None, None) for cell in "abc"]
+
+
+def refused_by_device(make, cases):
+    def is_refused(case):
+        try:
+            make(*case)
+        except InvalidInput:
+            return True
+        return False
+
+    return {id for id, case in cases.items() if is_refused(case)}
+
+
+def refused_by_sql(check):
+    return {id for problem in check.problems() for id in re.findall(r"\bcase_\d+", problem)}
+
+
+def test_sql_and_the_device_refuse_the_same_alphabets(check):
+    rng = np.random.default_rng(1)
+    cells = [*h3.get_pentagons(2), *(h3.latlng_to_cell(40, -74, resolution) for resolution in range(16))]
+    near_h3 = [f"{int(cell, 16) ^ 1 << int(bit):x}" for cell in cells for bit in rng.integers(33, 56, 12)]
+    labels = [
+        "".join(rng.choice([*"a1 +-=.@\t\x85\xa0\u0301\u2028\u3000\ufeff\U0001f600"], 2)) for _ in range(200)
+    ]
+    ends = ["-inf", "-1", "-0", "0", "0.50", "2", "1e3", "inf"]
+    alphabets = [
+        *[(cell, "x") for cell in near_h3],
+        *[(cell, "8828308281fffff", "other") for cell in (*near_h3, "872830828ffffff", "8828308283FFFFF")],
+        *[(label, "x") for label in (*labels, "nULL", "x" * 200, "x" * 201, "+1.5")],
+        *[(f"(-inf, {a})", f"[{a}, {b})", f"[{b}, inf)") for a in ends for b in ends],
+        *[("(-inf, 1)", last) for last in ("[2, inf)", "[1, 2)", "x", "[1,inf)")],
+        ("x", "(-inf, 1)"),
+        ("x",),
+    ]
+    cases = {f"case_{n}": (f"case_{n}", cells) for n, cells in enumerate(alphabets)}
+    read_seed(check.project, ALPHABETS).add(
+        [
+            {"alphabet_id": id, "cell_index": str(index), "cell": cell}
+            for id, cells in cases.values()
+            for index, cell in enumerate(cells)
+        ]
+    )
+    refused = refused_by_device(Alphabet, cases)
+    assert refused_by_sql(check) == refused
+    assert 300 < len(refused) < len(cases) - 300
+
+
+def test_sql_and_the_device_refuse_the_same_protocols(check):
+    sound = [
+        *[([Q], {"mechanism": name, "epsilon": 2}) for name in ("grr", "oue", "subset", "pgr", "two_coin")],
+        ([Q], {"mechanism": "two_coin", "epsilon": 20}),
+        ([Q], {"epsilon": 3, "max_ticks": 2}),
+        ([YES_NO], {"epsilon": 1, "single_bit": True}),
+        ([Q], {"epsilon": 1, "memo_epsilon": 3, "budget": 3, "budget_days": 7, "sample_rate": 0.5}),
+    ]
+    starts = [(parts, Protocol.create("p", parts, **options).parameters) for parts, options in sound]
+    values = {
+        **{"mechanism": ["grr", "pgr", "auto"], "epsilon": ["0", "0.5", "8", "2.50", "NaN", "21"]},
+        **{"subset_size": ["", "2", "3"], "prime": ["", "4", "5"], "dimension": ["2", "3"]},
+        **{"truth_probability": ["0.5", "1"], "yes_probability": ["", "0"], "yes_index": ["", "0", "2"]},
+        **{
+            "max_ticks": ["1", "2", "4"],
+            "sample_rate": ["0.0000001", "0.1", "1"],
+            "memo_epsilon": ["0.5", "9"],
+        },
+        **{"budget": ["", "1", "1000001"], "budget_days": ["", "36601"], "max_reports": ["", "2", "1000001"]},
+        **{"report_period": ["", "month", "year"], "crowd_size": ["1", "50"], "crowd_delta": ["", "0.1"]},
+        **{"crowd_epsilon": ["0.5", "1.5"], "crowd_worst_year": ["1"], "public_key": ["", "09"]},
+    }
+    changed = [
+        change
+        for parts, start in [*starts, ([Q], CROWD)]
+        for change in (
+            *[(parts, {**start, name: value}) for name in values for value in values[name]],
+            *[(others, start) for others in (parts, [MAP], [WARDS], [Q, Q], [YES_NO] * 5)],
+        )
+    ]
+    cases = {
+        f"case_{n}": (row(f"case_{n}", parts, **texts), parts) for n, (parts, texts) in enumerate(changed)
+    }
+    read_seed(check.project, PROTOCOLS).add([stored for stored, _ in cases.values()])
+    refused = refused_by_device(Protocol.from_row, cases)
+    assert [cases[id] for id in refused_by_sql(check) ^ refused] == []
+    assert 100 < len(refused) < len(cases) - 100
+
+
+def test_sql_computes_the_fingerprints_of_the_test_vectors_and_the_rates_of_the_devices(check):
+    files = sorted(VECTORS.glob("v*/fingerprints.json"))
+    cases = [case for path in files for case in json.loads(path.read_bytes())["cases"]]
+    protocols = [Protocol.from_json(json.dumps(case["protocol"])) for case in cases]
+    for number, protocol in enumerate(protocols):
+        parts = [
+            Alphabet(f"v{number}_{at}", part.cells, part.shapes) for at, part in enumerate(protocol.alphabets)
+        ]
+        store.add_alphabets(check.project, parts)
+        read_seed(check.project, PROTOCOLS).add([row(f"vector_{number:03}", parts, **protocol.parameters)])
+    check.build()
+    found = check.query(
+        "select computed_fingerprint, p, q from int_ldp__parsed_protocols "
+        "join ldp__protocols using (protocol_id) where protocol_id like 'vector%' order by protocol_id"
+    )
+    assert [row[0] for row in found] == [case["fingerprint"] for case in cases]
+    rates = [(protocol.p, protocol.q) for protocol in protocols]
+    assert np.allclose([row[1:] for row in found], rates, rtol=1e-9, atol=0)
