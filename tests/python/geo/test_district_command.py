@@ -11,6 +11,7 @@ from geoldp.device import districts
 from geoldp.geo.districts import outlines
 from geoldp.seeds.store import check_seeds, read_alphabet
 from support.authoring import collection, feature, polygon, ring
+from support.real_data import real_file
 
 WEST, EAST, FAR = ring(0, 0, 1, 1), ring(1, 0, 2, 1), ring(5, 5, 6, 6)
 
@@ -103,3 +104,16 @@ def test_a_region_takes_the_districts_that_it_holds_half_of(author):
     with author.project.seed("ldp_regions").open(newline="") as file:
         assert [*csv.reader(file)][1:] == [["s", "r", "d", "west", "0.2", "0.2"]]
     check_seeds(author.project)
+
+
+def test_new_yorks_check_ins_get_the_district_that_shapely_gives(author):
+    path, points = real_file("nyc_districts.geojson"), pd.read_parquet(real_file("gowalla_nyc.parquet"))
+    author.run(
+        f"alphabet d --boundary '{path}' --name-property BoroCD", "protocol p --alphabet d --epsilon 2"
+    )
+    assert author.project.protocol_file("p").stat().st_size < 1_500_000
+    expected = np.full(len(points), "other", object)
+    for district in json.loads(path.read_bytes())["features"]:
+        inside = shapely.contains_xy(shapely.geometry.shape(district["geometry"]), points.lon, points.lat)
+        expected[inside] = str(district["properties"]["BoroCD"])
+    assert np.mean(located(author, *points[["lon", "lat"]].to_numpy()) == expected) >= 0.9995

@@ -11,9 +11,11 @@ import pytest
 
 from geoldp import Alphabet, InvalidInput, Protocol
 from geoldp.device.fingerprint import fingerprint
+from geoldp.project import Project
 from geoldp.seeds import store
 from geoldp.seeds.alphabets import ALPHABETS, alphabet_rows
 from geoldp.seeds.protocols import PROTOCOLS
+from geoldp.seeds.regions import REGIONS
 from geoldp.seeds.seed_file import read_seed
 from geoldp.warehouse.dbt import BuildFailed, run_dbt
 from support.authoring import Author
@@ -25,7 +27,7 @@ SQUARE = "0 0 10 0 0 10 -10 0 0 -10"
 LONG_SHAPE = "0 0" + " 1000 1 -1000 1" * 25_000 + " 0 -50000"  # thirteen rows of the seed
 Q, YES_NO = Alphabet.from_labels("q", ["a", "b", "c"]), Alphabet.from_labels("yn", ["no", "yes"])
 MAP = Alphabet.from_h3("map", ["8828308281fffff", "8828308283fffff"])
-WARDS = Alphabet.from_districts("wards", {"north": SQUARE, "south": SQUARE.replace("0 0", "0 -10", 1)})
+ZONES = Alphabet.from_districts("zones", {"north": SQUARE, "south": SQUARE.replace("0 0", "0 -10", 1)})
 CROWD = {
     **{"crowd_size": "1000", "crowd_epsilon": "1", "crowd_delta": "0.000001", "crowd_worst_week": "1"},
     **{"crowd_worst_month": "2", "crowd_worst_year": "7", "public_key": "09" + "0" * 62},
@@ -47,7 +49,7 @@ def compiled(tmp_path_factory):
     project = warehouse.project
     store.add_alphabets(project, [YES_NO])
     warehouse.add(Protocol.create("007", [Q], mechanism="grr", epsilon=2), floor="7")
-    warehouse.add(Protocol.create("trips", [WARDS, MAP], mechanism="grr", epsilon=3), retired_on="2027-03-01")
+    warehouse.add(Protocol.create("trips", [ZONES, MAP], mechanism="grr", epsilon=3), retired_on="2027-03-01")
     read_seed(project, PROTOCOLS).add([row("crowd", [Q], **CROWD)])
     store.add_regions(project, "groups", "q", {"first": ["a", "b"], "last": ["c"]}, {"first": (0.25, 0.125)})
     return warehouse, CompiledCheck(project), {name: project.seed(name).read_bytes() for name in SEEDS}
@@ -83,7 +85,7 @@ BAD_SEEDS = [
         '"trips" has the fingerprint',
         "'south'. has another shape",
     ),
-    ("alphabets", "wards,2,", "wards,1,south,part 3: 0 0\nwards,2,", "each part once", "another shape"),
+    ("alphabets", "zones,2,", "zones,1,south,part 3: 0 0\nzones,2,", "each part once", "another shape"),
     ("alphabets", "part 1: 0 -10", "0 -10", "damaged district_shape", "another shape"),
     ("alphabets", "yn,1,yes", "yn,0,yes", "cell_index 0 more than once", None),
     ("alphabets", "yn,1,yes", "yn,1,no", '"no" twice, at cell_index 0 and 1', None),
@@ -196,6 +198,15 @@ def test_districts_and_regions_reach_their_tables(check):
     assert check.query(shares) == [(cell, None, None) for cell in "abc"]
 
 
+def test_stored_seeds_with_districts_keep_their_fingerprint(check):
+    stored = Project(VECTORS.parent / "formats" / "v2" / "districts")
+    for layout in (ALPHABETS, PROTOCOLS, REGIONS):
+        read_seed(check.project, layout).add([row for _, row in read_seed(stored, layout).rows()])
+    check.build()
+    regions = check.query("select region, cell from ldp__regions where protocol_id = 'wards_v1' order by 1")
+    assert regions == [("East", "Dateline, Île"), ("West", "Lakeside")]
+
+
 def refused_by_device(make, cases):
     def is_refused(case):
         try:
@@ -268,7 +279,7 @@ def test_sql_and_the_device_refuse_the_same_protocols(check):
         for parts, start in [*starts, ([Q], CROWD)]
         for change in (
             *[(parts, {**start, name: value}) for name in values for value in values[name]],
-            *[(others, start) for others in (parts, [MAP], [WARDS], [Q, Q], [YES_NO] * 5)],
+            *[(others, start) for others in (parts, [MAP], [ZONES], [Q, Q], [YES_NO] * 5)],
         )
     ]
     cases = {
