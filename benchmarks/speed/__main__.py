@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, server
+from benchmarks.speed import client, load, server
 from benchmarks.speed.rows import Row
 from benchmarks.speed.warehouses import SCRIPTS, timed
 
 PEER_PYTHON = Path(__file__).parents[2] / ".peers" / "bin" / "python"
-SERVER_PARTS = {"pgr": server.pgr, "oue": server.oue, "memory": server.memory}
+SERVER_PARTS = {"pgr": server.pgr, "oue": server.oue, "memory": server.memory, "load": load.load}
 PARTS = ("commands", "client", *SERVER_PARTS)
 
 

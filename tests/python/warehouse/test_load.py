@@ -10,42 +10,18 @@ from uuid import UUID
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from click.testing import CliRunner
 
-from geoldp.cli.main import main
 from geoldp.files.locations import location_columns
 from geoldp.files.source import Column
 from geoldp.project import Project
 from geoldp.warehouse.load import load_files
 from geoldp.warehouse.store import open_warehouse
+from support.loading import load, project, save, sql  # noqa: F401 (project is a fixture)
 
 HEADER = "protocol_id,report_date,value\n"
 ONE = HEADER + "city,2026-03-04,1\n"
 DAY = date(2026, 3, 4)
 ID = UUID("0b0e6c0c-1111-4111-8111-111111111111")
-
-
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Path("dbt_project.yml").touch()
-
-
-def save(name, content):
-    Path(name).parent.mkdir(parents=True, exist_ok=True)
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
-
-
-def load(*arguments, exit_code=0):
-    result = CliRunner().invoke(main, ["load", *arguments], catch_exceptions=False)
-    assert result.exit_code == exit_code, result.output
-    return result.output
-
-
-def sql(query):
-    with open_warehouse(Project.current()) as connection:
-        return connection.execute(query).fetchall()
 
 
 def stored(column):

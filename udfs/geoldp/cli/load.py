@@ -10,21 +10,26 @@ from geoldp.project import Project
 @click.command("load")
 @click.argument("files", nargs=-1, required=True)
 @click.option("--protocol", "protocol_id", metavar="ID", help="The protocol of reports that name none.")
+@click.option("--tallies", is_flag=True, help="The files are one export of counts, with a column n_reports.")
 @click.option("--again", is_flag=True, help="Load a file even if the same content was loaded before.")
 @click.option(
     "--date-order",
     type=click.Choice(["dmy", "mdy"]),
     help="Whether a date such as 03/04/2026 starts with the day or the month.",
 )
-def command(files: tuple[str, ...], protocol_id: str | None, again: bool, date_order: str | None) -> None:
+def command(
+    files: tuple[str, ...], protocol_id: str | None, tallies: bool, again: bool, date_order: str | None
+) -> None:
     """Load report files into the warehouse.
 
     FILES are files, folders or globs of Parquet, CSV, TSV or JSON Lines, gzipped or not. Each file loads
-    whole or not at all, and content that was loaded before is skipped.
+    whole or not at all, and content that was loaded before is skipped. With --tallies, a protocol's day
+    replaces the same day of an earlier export.
     """
     from geoldp.warehouse.load import load_files
+    from geoldp.warehouse.load_tallies import load_tallies
 
-    load_files(
+    (load_tallies if tallies else load_files)(
         Project.current(),
         files,
         protocol_id=protocol_id,

@@ -82,12 +82,12 @@ def year_last_formats(
     unread = _ISO + (r"|\d+-\d+-\d\d" if has_iso else "")
     days = [day for day in counts if day and not re.fullmatch(unread, day)]
     try:
-        first, second = _settle_order(days, where, order)[:2]
+        order = _settle_order(days, where, order)
     except InvalidInput:
         if sum(counts[day] for day in days) > STRAY_SHARE * sum(counts.values()):
             raise
         return []
-    formats = [f"%{first}{mark}%{second}{mark}%{year}" for year in "yY" for mark in "-/."]
+    formats = [f"%{order[0]}{mark}%{order[1]}{mark}%{year}" for year in "yY" for mark in "-/."]
     return formats[1:] if has_iso else formats
 
 

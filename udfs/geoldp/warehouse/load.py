@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from geoldp.device.alphabet import check_id
 from geoldp.device.errors import InvalidInput
 from geoldp.files.content import EmptyFile
 from geoldp.files.engine import Connection
@@ -13,7 +12,7 @@ from geoldp.project import Project
 from geoldp.text import counted
 from geoldp.warehouse.load_history import Content, History
 from geoldp.warehouse.load_progress import watched
-from geoldp.warehouse.load_review import review
+from geoldp.warehouse.load_review import on_tallied_days, review
 from geoldp.warehouse.report_file import Opener, Reading, open_reports
 from geoldp.warehouse.store import open_warehouse, transaction
 
@@ -45,8 +44,6 @@ def load_files(
     progress: Callable[[str], None] = lambda line: None,
 ) -> list[Loaded]:
     """Load files, folders and globs. Refused files raise one InvalidInput, after the others are loaded."""
-    if protocol_id is not None:
-        check_id("protocol", protocol_id)
     reading = Reading(protocol_id, date_order, open_sealed)
     files, refusals = files_to_load(paths, say)
     results = []
@@ -56,8 +53,8 @@ def load_files(
         for path in queue:
             try:
                 content = history.look_up(path, again=again)
-                if isinstance(content, str):
-                    results.append(Loaded(path, 0, repeat_of=content))
+                if content.repeat_of:
+                    results.append(Loaded(path, 0, repeat_of=content.repeat_of))
                 else:
                     results.append(_load_file(connection, history, content, reading, again=again))
                     say(str(results[-1]))
@@ -107,7 +104,8 @@ def _load_file(
             # In the file's own order. Files hold a few days each, so a build skips old days without a sort.
             rows = f"select *, timestamp '{loaded_at}' as loaded_at from ({reports.converted})"
             [(n_reports,)] = connection.execute(f"insert into ldp_reports by name {rows}").fetchall()
-            warnings = review(reports, f"from ldp_reports where loaded_at = '{loaded_at}'", n_reports)
+            stored = f"from ldp_reports where loaded_at = '{loaded_at}'"
+            warnings = review(reports, stored, n_reports) + on_tallied_days(connection, stored)
             history.record(content, loaded_at, n_reports, is_partitioned=reports.is_partitioned)
             return Loaded(content.path, n_reports, warnings)
     except EmptyFile:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -18,6 +18,8 @@ class Content:
     stamp: str
     digest: str
     n_bytes: int
+    repeat_of: str | None = None  # Which earlier load had this content.
+    is_untouched: bool = False  # This very file was offered before, and has not been written to since.
 
     @property
     def partition_digest(self) -> str:
@@ -29,17 +31,22 @@ class Content:
 class History:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        firsts = "select digest, min_by(path, loaded_at), min(loaded_at) from ldp_loads group by digest"
-        seen = f"select * exclude (digest) from ldp_seen_files inner join ({firsts}) using (digest)"
-        self._seen = {(row[0], row[1]): _told(*row[2:]) for row in connection.execute(seen).fetchall()}
+        seen = connection.execute("""
+            select seen.path, stamp, digest, n_bytes, loads.path, loaded_at
+            from ldp_seen_files as seen
+            inner join (select distinct on (digest) * from ldp_loads order by loaded_at) as loads
+                using (digest)
+        """).fetchall()
+        self._seen = {row[:2]: (*row[2:4], _told(*row[4:])) for row in seen}
         latest = [f"(select max(loaded_at) from ldp_{name})" for name in ("loads", "reports", "tallies")]
-        [(self._latest,)] = connection.execute(f"select greatest({', '.join(latest)})").fetchall()
+        query = f"select greatest(timestamp '1970-01-01', {', '.join(latest)})"
+        self._latest: datetime = connection.execute(query).fetchall()[0][0]
 
-    def look_up(self, path: Path, *, again: bool) -> Content | str:
-        """The content to load, or else which load had it. A file that has not changed since is not read."""
+    def look_up(self, path: Path, *, again: bool) -> Content:
+        """A file that has not changed since it was last offered is not read."""
         stamp = _stamp(path)
-        if not again and (known := self._seen.get((_name(path.absolute()), stamp))):
-            return known
+        if not again and (known := self._seen.get((stored_name(path.absolute()), stamp))):
+            return Content(path, stamp, *known, is_untouched=True)
         content = Content(path, stamp, *digest_of(path))
         earlier = self._connection.execute(
             """select digest, path, loaded_at from ldp_loads
@@ -49,14 +56,14 @@ class History:
         if again or not earlier:
             return content
         self._remember(content, earlier[0])
-        return _told(*earlier[1:])
+        return replace(content, repeat_of=_told(*earlier[1:]))
 
     def refuse_if_grown(self, content: Content) -> None:
         """Without ids, nothing downstream could tell that a log's first rows had been counted before."""
         earlier = self._connection.execute(
             """select digest, n_bytes, n_reports from ldp_loads
             where path = ? and n_bytes < ? and n_reports > 0 order by loaded_at desc limit 1""",
-            [_name(content.path.resolve()), content.n_bytes],
+            [stored_name(content.path.resolve()), content.n_bytes],
         ).fetchone()
         if earlier and digest_of(content.path, earlier[1])[0] == earlier[0]:
             raise InvalidInput(
@@ -68,7 +75,7 @@ class History:
     def next_time(self) -> datetime:
         """Now, or just after the last load if the clock has been set back."""
         now = datetime.now(UTC).replace(tzinfo=None)
-        self._latest = now if self._latest is None else max(now, self._latest + timedelta(microseconds=1))
+        self._latest = max(now, self._latest + timedelta(microseconds=1))
         return self._latest
 
     def record(self, content: Content, loaded_at: datetime, n_reports: int, *, is_partitioned: bool) -> None:
@@ -78,12 +85,12 @@ class History:
                 f"{content.path} changed while it was being read. Load it when it is complete."
             )
         digest = content.partition_digest if is_partitioned else content.digest
-        row = [loaded_at, _name(content.path.resolve()), digest, content.n_bytes, n_reports]
+        row = [loaded_at, stored_name(content.path.resolve()), digest, content.n_bytes, n_reports]
         self._connection.execute("insert into ldp_loads values (?, ?, ?, ?, ?)", row)
         self._remember(content, digest)
 
     def _remember(self, content: Content, digest: str) -> None:
-        row = [_name(content.path.absolute()), content.stamp, digest]
+        row = [stored_name(content.path.absolute()), content.stamp, digest]
         self._connection.execute("insert into ldp_seen_files values (?, ?, ?)", row)
 
 
@@ -95,7 +102,7 @@ def _stamp(path: Path) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
 
 
-def _name(path: Path) -> str:
+def stored_name(path: Path) -> str:
     return os.fsencode(path).decode(errors="replace")
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.engine import shown
+from geoldp.files.engine import Connection, shown
 from geoldp.files.source import ROW_NUMBER
 from geoldp.warehouse.report_file import ReportFile
 
@@ -49,6 +49,20 @@ def review(reports: ReportFile, stored: str, n_rows: int) -> tuple[str, ...]:
             f"{_rows(n_malformed)} no readable payload and will be rejected, first {first}. {_WRITE_PAYLOADS}"
         )
     return tuple(warnings)
+
+
+def on_tallied_days(connection: Connection, stored: str) -> tuple[str, ...]:
+    """One late phone must not hold up its file, so such rows are stored, and the build rejects them."""
+    if not connection.execute("from ldp_tallies limit 1").fetchall():
+        return ()
+    [(n_rows, first)] = connection.execute(f"""
+        select count(*), min((protocol_id, report_date))
+        from ({stored}) semi join ldp_tallies using (protocol_id, report_date)
+    """).fetchall()
+    if not n_rows:
+        return ()
+    day = f"{shown(first[0])} on {first[1]}"
+    return (f"{_rows(n_rows)} a day that was loaded as tallies, and will be rejected, first {day}.",)
 
 
 def _rows(n: int) -> str:

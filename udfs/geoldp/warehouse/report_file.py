@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from geoldp.device.alphabet import check_id
 from geoldp.device.errors import InvalidInput
 from geoldp.files.conversions import as_index_list, as_integer, as_text, as_uuid, unless_missing
 from geoldp.files.dates import as_moment, year_last_formats
@@ -31,6 +33,11 @@ class Reading:
     protocol_id: str | None = None
     date_order: str | None = None
     open_sealed: Opener | None = None  # Turns a batch's SEALED_COLUMNS into report columns.
+    tallies: bool = False  # Each row stands for n_reports reports.
+
+    def __post_init__(self) -> None:
+        if self.protocol_id is not None:
+            check_id("protocol", self.protocol_id)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ def partition_values(path: Path) -> dict[str, str]:
 
 @contextmanager
 def open_reports(connection: Connection, path: Path, reading: Reading) -> Iterator[ReportFile]:
-    with open_source(connection, path, REPORT_COLUMNS) as source:
+    with open_source(connection, path, (*REPORT_COLUMNS, "n_reports")) as source:
         if locations := location_columns(source.columns):
             raise InvalidInput(
                 f"{path} has coordinate or location columns ({', '.join(map(shown, locations))}), and raw "
@@ -80,7 +87,12 @@ def _opened(batch: Source, open_sealed: Opener | None) -> Source:
 
 
 def _read_reports(source: Source, reading: Reading) -> ReportFile:
-    own = source.find((), REPORT_COLUMNS)
+    own = source.find(["value", "n_reports"] if reading.tallies else [], REPORT_COLUMNS)
+    if not reading.tallies and source.find((), ["n_reports"]):
+        raise InvalidInput(
+            f"{source.path} has a column n_reports. If its rows are counts, pass --tallies. "
+            "If each is one report, drop or rename that column."
+        )
     folders = partition_values(source.path)
     found = {name: Column(name, "VARCHAR", literal(text)) for name, text in folders.items()} | own
     if "report_date" not in found:
@@ -90,7 +102,7 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
     if "protocol_id" not in found and reading.protocol_id is None:
         raise source.lacks("protocol_id", " Add one, or pass --protocol ID.")
 
-    columns = {name: found.get(name, _ABSENT) for name in REPORT_COLUMNS}
+    columns = dict.fromkeys(REPORT_COLUMNS, _ABSENT) | found
     kind = {name: column.type for name, column in columns.items()}
     given = source.select(columns)
     where = f"{source.path}, column report_date"
@@ -101,21 +113,28 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
     if reading.protocol_id is not None:
         _refuse_other_protocols(source, given, protocol, reading.protocol_id)
         protocol = literal(reading.protocol_id)
+    conversions: dict[str, Callable[[str, str], str]] = {
+        "protocol_id": lambda *_: protocol,
+        "report_date": partial(as_moment, formats=formats, target="date"),
+        "value": as_integer,
+        "bits": as_index_list,
+        "report_id": as_uuid,
+        "fingerprint": _as_name,
+        "device_id": _as_name,
+        "n_reports": as_integer,
+    }
+    converted = ", ".join(
+        f"{conversions[name](name, kind[name]) if name in (*found, 'protocol_id') else 'null'} as {name}"
+        for name in columns
+    )
     # An H3 id sent as a number is a raw location. It is stored as just another number out of range.
-    converted = f"""
-        select
-            {protocol} as protocol_id,
-            {as_moment("report_date", kind["report_date"], formats, "date")} as report_date,
-            {as_integer("value", kind["value"])} as value,
-            {as_index_list("bits", kind["bits"])} as bits,
-            {as_uuid("report_id", kind["report_id"])} as report_id,
-            {unless_missing(as_text("fingerprint", kind["fingerprint"]))} as fingerprint,
-            {unless_missing(as_text("device_id", kind["device_id"]))} as device_id,
-            {ROW_NUMBER} as load_position
-        from ({given})
-    """
-    hidden = f"select * replace (if(value >= {_LEAST_H3_ID}, {2**63 - 1}, value) as value) from ({converted})"
+    hidden = f"""select * replace (if(value >= {_LEAST_H3_ID}, {2**63 - 1}, value) as value)
+        from (select {converted}, {ROW_NUMBER} as load_position from ({given}))"""
     return ReportFile(source, given, hidden, frozenset(found), is_partitioned=len(own) < len(found))
+
+
+def _as_name(column: str, kind: str) -> str:
+    return unless_missing(as_text(column, kind))
 
 
 def _refuse_other_protocols(source: Source, given: str, protocol: str, expected: str) -> None:

@@ -82,8 +82,12 @@ def transaction(connection: Connection) -> Iterator[None]:
     connection.commit()
 
 
+def has_table(connection: Connection, name: str) -> bool:
+    return bool(connection.execute(f"from duckdb_tables() where table_name = '{name}'").fetchall())
+
+
 def _check_format(project: Project, connection: Connection) -> None:
-    if not connection.execute("from duckdb_tables() where table_name = 'ldp_format'").fetchall():
+    if not has_table(connection, "ldp_format"):
         return
     [(version,)] = connection.execute("select max(format_version) from ldp_format").fetchall()
     if version not in range(1, FORMAT_VERSION + 1):

@@ -1,0 +1,33 @@
+"""`geoldp load` in an empty project."""
+
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from geoldp.cli.main import main
+from geoldp.project import Project
+from geoldp.warehouse.store import open_warehouse
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("dbt_project.yml").touch()
+
+
+def save(name, content):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def load(*arguments, exit_code=0):
+    result = CliRunner().invoke(main, ["load", *arguments], catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result.output
+
+
+def sql(query):
+    with open_warehouse(Project.current()) as connection:
+        return connection.execute(query).fetchall()
