@@ -1,5 +1,6 @@
 """A client's test reports beside their true answers, and the check of their format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +28,10 @@ class IndexLists:
             return cls(values.astype(np.int64), np.ones(len(values), np.int64))
         return cls(values.nonzero()[1], values.sum(axis=1))
 
+    @classmethod
+    def joined(cls, parts: Sequence["IndexLists"]) -> "IndexLists":
+        return cls(np.concatenate([p.items for p in parts]), np.concatenate([p.lengths for p in parts]))
+
     @property
     def rows(self) -> NDArray[np.int64]:
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
@@ -51,6 +56,12 @@ class IndexLists:
 class Sample:
     truths: IndexLists
     payloads: IndexLists
+
+    @classmethod
+    def joined(cls, parts: Sequence["Sample"]) -> "Sample":
+        return cls(
+            IndexLists.joined([p.truths for p in parts]), IndexLists.joined([p.payloads for p in parts])
+        )
 
     @property
     def n(self) -> int:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from geoldp.conformance import repeats
 from geoldp.conformance.bits import bit_counts, single_bit_counts
 from geoldp.conformance.counts import Counts
 from geoldp.conformance.sample import Sample, format_faults
@@ -41,8 +42,9 @@ def judge(sample: Sample, mechanism: Mechanism) -> Verdict:
         families = list((value_counts if mechanism.payload == "value" else bit_counts)(sample, mechanism))
     # Half of the false alarms go to the first two families, which fix epsilon; the rest share the other half.
     shares = [1 / 4, 1 / 4] + [1 / 2 / max(len(families) - 2, 1)] * (len(families) - 2)
-    found = (family.fault(FALSE_ALARM_RATE * share) for family, share in zip(families, shares, strict=True))
-    faults = [fault for fault in found if fault]
+    rate = FALSE_ALARM_RATE - repeats.FALSE_ALARM_RATE
+    found = (family.fault(rate * share) for family, share in zip(families, shares, strict=True))
+    faults = repeats.repeat_faults(sample.payloads, mechanism) + [fault for fault in found if fault]
     measured = _measure(families, mechanism)
     if faults:
         return Verdict("fail", tuple(faults), measured)
