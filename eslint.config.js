@@ -4,14 +4,11 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   {
-    languageOptions: { sourceType: "script", globals: globals.browser },
+    languageOptions: { globals: { ...globals.browser, L: "readonly" } },
     rules: {
       eqeqeq: "error",
       "no-var": "error",
       "prefer-const": "error",
-      // The scripts share one scope.
-      "no-undef": "off",
-      "no-unused-vars": ["error", { vars: "local" }],
       "no-restricted-properties": [
         "error",
         ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({

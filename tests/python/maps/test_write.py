@@ -13,8 +13,9 @@ from matplotlib.image import imread
 from geoldp.cli.main import main
 from geoldp.device.alphabet import Alphabet
 from geoldp.maps import style
-from geoldp.maps.projection import draw
-from support.published import held_for_writing, publish
+from geoldp.maps.atlas import Atlas
+from geoldp.maps.reading import read_results
+from support.published import SQUARES, TOWN, held_for_writing, publish
 
 
 def disc(lat, lon, resolution=8, rings=1):
@@ -71,25 +72,54 @@ def test_geojson_is_cut_at_the_antimeridian_and_wound_counterclockwise(tmp_path,
     assert np.abs(shapely.get_coordinates(polygons)[:, 0]).max() == 180
 
 
-@pytest.mark.parametrize("place", [(40.758, -73.9855), (-16.8, 180), (90, 0)])
-def test_cells_keep_their_true_size_on_the_page(place):
-    drawing = draw(disc(*place, resolution=5, rings=3).cells[:-1], None)
-    np.testing.assert_allclose(
-        [shapely.Polygon(ring).area for ring in drawing.rings], drawing.areas_km2, rtol=1e-3
+def drawn(folder, cells, **options):
+    alphabet = Alphabet.from_h3("place", cells)
+    results = read_results(
+        publish(folder, [alphabet], np.ones(alphabet.size)), "city", day=None, latest_only=True
     )
+    atlas = Atlas(results, **options)
+    return atlas, atlas.places(results.parts[0])
 
 
-def test_north_is_up_and_east_is_right():
+@pytest.mark.parametrize("place", [(40.758, -73.9855), (-16.8, 180), (90, 0)])
+def test_cells_keep_their_true_size_on_the_page(tmp_path, place):
+    _, places = drawn(tmp_path, disc(*place, resolution=5, rings=3).cells[:-1])
+    np.testing.assert_allclose(shapely.area(places.shapes), places.areas_km2, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("for_tiles", "stretch"), [(False, 1), (True, 1 / np.cos(np.radians(16.7)))])
+def test_north_is_up_and_east_is_right(tmp_path, for_tiles, stretch):
     cells = [h3.latlng_to_cell(lat, lon, 8) for lat, lon in [(-17, 179.9), (-16, 179.9), (-17, -179.9)]]
-    origin, north, east = (ring.mean(axis=0) for ring in draw(cells, None).rings)
+    origin, north, east = drawn(tmp_path, cells, for_tiles=for_tiles)[1].centres / stretch
     np.testing.assert_allclose([north - origin, east - origin], [[0, 111], [21, 0]], atol=1.5)
 
 
-def test_a_map_of_the_world_tiles_the_page_and_has_no_scale_bar():
-    drawing = draw(h3.get_res0_cells(), None)
-    assert not drawing.is_to_scale
-    area = sum(shapely.Polygon(ring).area for ring in drawing.rings)
-    assert area == pytest.approx(360 * 180 * 111.195**2, rel=1e-3)
+def test_a_map_of_the_world_tiles_the_page_and_has_no_scale_bar(tmp_path):
+    atlas, places = drawn(tmp_path, h3.get_res0_cells())
+    assert not atlas.plane.is_local
+    assert shapely.area(places.shapes).sum() == pytest.approx(360 * 180 * 111.195**2, rel=1e-3)
+
+
+def test_districts_and_their_regions_as_geojson_and_as_a_picture(tmp_path):
+    publish(tmp_path, [TOWN], [10, 1000, 100, 50], regions={"sides": {"West": [0], "East": [1, 2, 3]}})
+    districts = features()
+    assert column(districts, "cell") == list(SQUARES)
+    for feature, square in zip(districts, SQUARES.values(), strict=True):
+        assert shapely.geometry.shape(feature["geometry"]).equals(square)
+    east, west = features("--regions", "sides")
+    assert column([east, west], "released_count") == [1150, None]
+    assert shapely.geometry.shape(east["geometry"]).equals(SQUARES["Birch"] | SQUARES["Cedar"])
+    run("m.png")
+    assert share_of_pixels(style.RAMP[-1]) == pytest.approx(share_of_pixels(style.UNKNOWN), rel=0.05)
+    assert share_of_pixels(style.UNKNOWN) > 0.03
+
+
+def test_a_picture_of_flows_has_arrows(tmp_path):
+    publish(tmp_path, [TOWN, TOWN], [0, 0, 900] + [0] * 13)
+    run("m.png")
+    assert share_of_pixels(style.FLOW) > 0.002
+    run("m.png", "--where", "town_2=Birch")
+    assert share_of_pixels(style.FLOW) == 0
 
 
 def test_a_product_gives_its_margin_or_one_slice(tmp_path):
@@ -120,7 +150,8 @@ def test_a_page_of_many_periods_is_small(tmp_path):
     alphabet = disc(40.758, -73.9855, rings=10)
     publish(tmp_path, [alphabet], np.random.default_rng(1).normal(50, 100, (90, alphabet.size)))
     assert "90 periods" in run("m.html")
-    assert Path("m.html").stat().st_size < 250_000
+    data = Path("m.html").read_text().partition('id="data"')[2].partition("</script>")[0]
+    assert 50_000 < len(data) < 250_000
 
 
 @pytest.mark.parametrize(
@@ -133,6 +164,12 @@ def test_a_page_of_many_periods_is_small(tmp_path):
         (CITY, ["m.png", "--part", "time"], "Its parts: place"),
         (CITY, ["dbt_project.yml/m.html"], "could not be written"),
         (TIME, ["m.geojson"], "not about places"),
+        (CITY, ["m.html", "--layer", "trend"], "no trend"),
+        (CITY, ["m.html", "--regions", "wards"], "no region set 'wards'"),
+        (CITY, ["m.html", "--name-property", "name"], "--boundary"),
+        (CITY, ["m.png", "--basemap", "https://tiles.example/{z}/{x}/{y}.png"], "Only a page"),
+        (CITY, ["m.html", "--basemap", "https://tiles.example/{z}/{x}.png"], "{z}, {x} and {y}"),
+        (CITY, ["m.html", "--basemap", "https://a; script-src */{z}/{x}/{y}.png"], "{z}, {x} and {y}"),
     ],
 )
 def test_refusals_write_nothing(tmp_path, alphabet, arguments, cause):

@@ -7,12 +7,29 @@ from datetime import date, timedelta
 from itertools import product
 
 import duckdb
+import h3
 import numpy as np
 import pandas as pd
+import shapely
+
+from geoldp.device.alphabet import Alphabet
+from geoldp.geo.districts import district_alphabet
 
 FIRST_WEEK = date(2026, 3, 2)
 MARGIN_OF_ERROR = 20
 LEAST_RELEASED = 30
+CENTRE = h3.latlng_to_cell(40.758, -73.9855, 8)
+CITY = Alphabet.from_h3("place", h3.grid_disk(CENTRE, 1))
+# Three squares in a row, from west to east.
+SQUARES = {
+    name: shapely.box(at / 50, 51, (at + 1) / 50, 51.0125)
+    for at, name in enumerate(["Ash", "Birch", "Cedar"])
+}
+TOWN = district_alphabet("town", SQUARES)[0]
+
+
+def week(number):
+    return FIRST_WEEK + timedelta(weeks=number)
 
 
 def _estimates(counts, totals, note):
@@ -43,28 +60,64 @@ def _estimates(counts, totals, note):
     )
 
 
-def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None):
-    """Make `folder` a project whose protocol `city` has a row of `counts` for each week."""
+def _region_tables(alphabet, counts, totals, regions):
+    members, estimates = [], []
+    for region_set, groups in regions.items():
+        for region, indices in groups.items():
+            names = {"protocol_id": "city", "region_set": region_set, "region": region}
+            fit = {"alphabet_id": alphabet.id, "outside_share": 0.1, "missed_share": 0.25}
+            members += [names | fit | {"cell": alphabet.cells[index]} for index in indices]
+            sums = _estimates(counts[:, indices].sum(axis=1, keepdims=True), totals, None)
+            estimates.append(
+                sums.drop(columns=["cell_index", "is_released", "suppression_reason"]).assign(**names)
+            )
+    return {"regions": pd.DataFrame(members), "region_estimates": pd.concat(estimates)}
+
+
+def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None, regions=None, sql=""):
+    """Make `folder` a project whose protocol `city` has a row of `counts` for each week.
+
+    `regions` gives, for each set, the indices in the first alphabet of each region. `sql` runs last.
+    """
     counts = np.atleast_2d(np.asarray(counts, dtype=float))
+    totals = counts.sum(axis=1)
     sizes = [alphabet.size for alphabet in alphabets]
-    estimates = _estimates(counts, counts.sum(axis=1), note)
+    ids = [alphabet.id for alphabet in alphabets]
+    names = [name + "_2" * (name in ids[:at]) for at, name in enumerate(ids)]
     cells = pd.DataFrame(list(product(*map(range, sizes))))
     cells.columns = [f"part_{place}_index" for place in range(1, len(sizes) + 1)]
-    margins = []
-    for place, alphabet in enumerate(alphabets, start=1):
+    cells["cell"] = [" | ".join(values) for values in product(*(alphabet.cells for alphabet in alphabets))]
+    estimates = _estimates(counts, totals, note).assign(cell=np.tile(cells["cell"], len(counts)))
+    margins, sums = [], []
+    for place, (name, alphabet) in enumerate(zip(names, alphabets, strict=True), start=1):
         cells[f"part_{place}_value"] = np.array(alphabet.cells)[cells[f"part_{place}_index"]]
         others = tuple(axis for axis in range(1, len(sizes) + 1) if axis != place)
-        margin = _estimates(counts.reshape(-1, *sizes).sum(axis=others), counts.sum(axis=1), note)
-        margins.append(margin.rename(columns={"cell_index": "part_index"}).assign(part_name=alphabet.id))
+        sums.append(counts.reshape(-1, *sizes).sum(axis=others))
+        margin = _estimates(sums[-1], totals, note).rename(columns={"cell_index": "part_index"})
+        margins.append(margin.assign(part_name=name, cell=np.tile(alphabet.cells, len(counts))))
+    weeks = range(len(counts))
     tables = {
         "protocols": pd.DataFrame(
-            {"protocol_id": ["city"], "mechanism": "oue", "epsilon": 2.0, "false_discovery_rate": 0.1}
+            {"protocol_id": ["city"], "series": "city", "mechanism": "oue", "false_discovery_rate": 0.1}
+        ).assign(floor=float(LEAST_RELEASED)),
+        "privacy": pd.DataFrame(
+            {
+                "protocol_id": ["city"],
+                "epsilon": 2.0,
+                "worst_week": 14.0,
+                "worst_month": 62.0,
+                "worst_year": 732.0,
+            }
         ),
         "protocol_parts": pd.DataFrame(
-            [("city", place, part.id, part.kind) for place, part in enumerate(alphabets, start=1)],
-            columns=["protocol_id", "part_position", "part_name", "alphabet_kind"],
+            [("city", at + 1, names[at], part.id, part.kind) for at, part in enumerate(alphabets)],
+            columns=["protocol_id", "part_position", "part_name", "alphabet_id", "alphabet_kind"],
         ),
-        "cells": cells.assign(protocol_id="city"),
+        "periods": pd.DataFrame(
+            [("city", week(at), week(at), week(at + 1) - timedelta(days=1), at == weeks[-1]) for at in weeks],
+            columns=["protocol_id", "period_start", "first_day", "last_day", "is_latest"],
+        ).assign(is_partial=False, is_stray=False),
+        "cells": cells.assign(protocol_id="city", cell_index=range(len(cells))),
         "cell_estimates": estimates,
         "released_cells": estimates,
         "margins": pd.concat(margins),
@@ -75,10 +128,22 @@ def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None):
     }
     if smoothed is not None:
         tables["smoothed_cells"] = estimates.assign(smoothed_count=np.ravel(smoothed).astype(float))
+    if regions:
+        tables |= _region_tables(alphabets[0], sums[0], totals, regions)
+    if districts := {(a.id, at, a.cells[at], shape) for a in alphabets for at, shape in enumerate(a.shapes)}:
+        tables["districts"] = pd.DataFrame(
+            sorted(districts), columns=["alphabet_id", "cell_index", "cell", "shape"]
+        )
     (folder / "dbt_project.yml").touch()
     with duckdb.connect(folder / "published.duckdb") as connection:
         for name, table in tables.items():
-            connection.from_df(table).create(f"ldp__{name}")
+            days = [
+                f"{column}::date as {column}" for column in ("period_start", "period_end") if column in table
+            ]
+            connection.from_df(table).select(f"* replace ({', '.join(days)})" if days else "*").create(
+                f"ldp__{name}"
+            )
+        connection.execute(sql)
     return folder / "published.duckdb"
 
 

@@ -16,17 +16,24 @@ from geoldp.project import Project
 @click.option(
     "--boundary",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="GeoJSON whose outline is drawn over the cells.",
+    help="GeoJSON whose borders are drawn over the cells.",
 )
+@click.option("--name-property", metavar="NAME", help="The property that names the boundary's features.")
+@click.option("--regions", "region_set", metavar="SET", help="Draw this region set, or open a page on it.")
+@click.option(
+    "--basemap", metavar="URL", help="Street tiles for a page, such as https://HOST/{z}/{x}/{y}.png."
+)
+@click.option("--attribution", metavar="TEXT", help="The credit that the tiles' provider asks for.")
 @click.option(
     "--period",
     type=click.DateTime(["%Y-%m-%d"]),
     metavar="YYYY-MM-DD",
     help="Any day in the one period to draw. By default HTML holds all, and PNG and GeoJSON the latest.",
 )
+@click.option("--include-strays", is_flag=True, help="Keep periods far from the others in a page.")
 @click.option(
     "--layer",
-    type=click.Choice(["unbiased", "smoothed"]),
+    type=click.Choice(["unbiased", "smoothed", "change", "trend"]),
     default="unbiased",
     show_default=True,
     help="The layer of a PNG, and the one that a page opens on.",
@@ -40,7 +47,12 @@ def command(
     protocol_id: str,
     output: Path,
     boundary: Path | None,
+    name_property: str | None,
+    region_set: str | None,
+    basemap: str | None,
+    attribution: str | None,
     period: datetime | None,
+    include_strays: bool,
     layer: str,
     part: str | None,
     where: tuple[str, ...],
@@ -54,13 +66,18 @@ def command(
         protocol_id,
         output,
         boundary=boundary,
+        name_property=name_property,
+        region_set=region_set,
+        basemap=basemap,
+        attribution=attribution,
         period=period.date() if period else None,
+        with_strays=include_strays,
         title=title,
         layer=layer,
         part=part,
         where=dict(condition.partition("=")[::2] for condition in where),
     )
-    latest = written.periods[-1]
+    latest = written.latest
     held = latest.label if len(written.periods) == 1 else f"{len(written.periods):,} periods"
     click.echo(f"Wrote {click.format_filename(output)} ({held}).")
     for note in (*(f"{latest.label}: {detail}" for _, detail in latest.warnings), *written.notes):

@@ -1,118 +1,76 @@
-"""One HTML file that needs no network: the page's template, style and script, and its data packed small."""
+"""One HTML file that needs no network: the template, its style and modules, Leaflet, and the data."""
 
 import base64
-import math
-import zlib
-from typing import Any
+from importlib.resources import files
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from numpy.typing import ArrayLike
+from markupsafe import Markup
 
 from geoldp.maps import style
-from geoldp.maps.projection import Drawing
-from geoldp.maps.results import SUPPRESSION_REASONS, Estimates, Floats, Results
-from geoldp.maps.views import View
-
-_STEPS_ACROSS_A_CELL = 200
+from geoldp.maps.atlas import Atlas
+from geoldp.maps.basemap import Basemap
+from geoldp.maps.page_data import page_data, view_key
+from geoldp.maps.periods import latest
+from geoldp.maps.results import Results
+from geoldp.maps.views import View, flows_behind, page_views
 
 
 def render_html(
-    results: Results, views: list[View], view: View, drawing: Drawing | None, *, title: str, layer: str
+    results: Results,
+    views: list[View],
+    view: View,
+    atlas: Atlas,
+    *,
+    title: str,
+    layer: str,
+    basemap: Basemap | None,
+    is_part_named: bool,
 ) -> bytes:
-    tables = {number: (results.cells, *results.margins)[number] for number in {each.table for each in views}}
-    places = {part.name: place for place, part in enumerate(results.parts)}
-    data = {
-        "layer": layer,
-        "layerNotes": style.layer_notes(results),
-        "view": views.index(view),
-        "views": [
-            [each.label, each.table, each.first, each.stride, [places[part.name] for part in each.parts]]
-            for each in views
-        ],
-        "parts": [part.values for part in results.parts],
-        "states": {
-            number: [
-                [
-                    state.is_released,
-                    SUPPRESSION_REASONS.get(state.suppression_reason or ""),
-                    state.interval_note,
-                ]
-                for state in table.states
-            ]
-            for number, table in tables.items()
-        },
-        "periods": [
-            {
-                "label": period.label,
-                "reports": period.n_reports,
-                "total": period.total,
-                "unit": period.counted_unit,
-                "warnings": period.warnings,
-                "tables": {
-                    number: (_plain if period is results.periods[-1] else _pack)(_columns(table, place))
-                    for number, table in tables.items()
-                },
-            }
-            for place, period in enumerate(results.periods)
-        ],
-        "drawing": _shapes(drawing) if drawing else None,
-        "style": {name: value for name, value in vars(style).items() if name.isupper()},
+    data = page_data(results, page_views(results, views), atlas) | {
+        "opening": {"period": latest(results.periods).start.isoformat(), "layer": layer}
+        | _opening(results, view, keeps_totals=is_part_named or layer == "smoothed"),
+        "basemap": basemap and basemap.url,
     }
     environment = Environment(
         loader=PackageLoader("geoldp.maps", "page"), autoescape=True, undefined=StrictUndefined
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    template = environment.get_template("page.html")
-    page = template.render(
-        title=title, privacy=style.privacy_line(results), is_map=view.is_map, style=style, data=data
+    page = environment.get_template("page.html").render(
+        title=title,
+        is_map=view.is_map,
+        style=style,
+        data=data,
+        basemap=basemap,
+        modules=_modules(),
+        leaflet=_leaflet() if view.is_map else None,
+        false_discovery_rate=f"{100 * results.false_discovery_rate:.3g}%",
     )
     return page.encode(errors="replace")
 
 
-def _plain(numbers: ArrayLike) -> list[int | None]:
-    """Whole numbers for the opening view. Inflating is asynchronous, and would leave a screenshot blank."""
-    return [None if math.isnan(number) else int(number) for number in np.ravel(numbers).tolist()]
+def _opening(results: Results, view: View, *, keeps_totals: bool) -> dict[str, str]:
+    """The page's first view. A map of one end of some flows opens as those flows."""
+    flows = None if keeps_totals and not view.fixed else flows_behind(results, view)
+    opening = {"view": view_key(flows or view), "level": view.axes[0].region_set}
+    for direction, end in zip(("from", "to"), results.ends, strict=False):
+        if flows and end.part in view.where:
+            opening |= {"direction": direction, "anchor": view.where[end.part]}
+    return opening
 
 
-def _pack(numbers: ArrayLike) -> str:
-    """Doubles, regrouped by byte and deflated. Whole numbers leave most of the groups all zero."""
-    planes = np.ascontiguousarray(numbers, dtype="<f8").reshape(-1, 1).view(np.uint8).T
-    return base64.b64encode(zlib.compress(planes.tobytes())).decode()
-
-
-def _columns(table: Estimates, place: int) -> Floats:
-    # The point estimate of a suppressed cell is never shown, so it is not sent.
-    is_released = np.array([state.is_released for state in table.states])[table.state[place]]
-    count = np.where(is_released, table.count[place].round(), np.nan)
-    low, high = table.low[place].round(), table.high[place].round()
-    return np.array(
-        [
-            count,
-            low - np.nan_to_num(count),
-            high - low,
-            (table.smoothed[place] * 10).round(),
-            table.state[place],
-        ]
-    )
-
-
-def _shapes(drawing: Drawing) -> dict[str, Any]:
-    km_per_step = float(np.sqrt(drawing.areas_km2.min())) / _STEPS_ACROSS_A_CELL
-
-    def as_steps(rings: list[Floats]) -> dict[str, list[int | None]]:
-        points = (np.vstack([np.empty((0, 2)), *rings]) / km_per_step).round()
-        return {
-            "sizes": [len(ring) for ring in rings],
-            "steps": _plain(np.diff(points, axis=0, prepend=0)),
-        }
-
+def _modules() -> dict[str, dict[str, str]]:
+    """An import map that holds the modules themselves."""
+    scripts = sorted(files("geoldp.maps").joinpath("page").iterdir(), key=lambda file: file.name)
     return {
-        "kmPerStep": km_per_step,
-        "cells": as_steps(drawing.rings),
-        "owners": _plain(drawing.owners),
-        "boundary": as_steps(drawing.boundary),
-        "areas": [float(f"{area:.5g}") for area in drawing.areas_km2],
-        "byDensity": drawing.by_density,
-        "isToScale": drawing.is_to_scale,
+        "imports": {
+            f"page/{file.name}": f"data:text/javascript;base64,{base64.b64encode(file.read_bytes()).decode()}"
+            for file in scripts
+            if file.name.endswith(".js")
+        }
     }
+
+
+def _leaflet() -> dict[str, Markup]:
+    folder = files("xstatic.pkg.leaflet") / "data"
+    script, sheet = ((folder / f"leaflet.{kind}").read_text(encoding="utf-8") for kind in ("js", "css"))
+    return {"script": Markup(script.partition("//# sourceMappingURL")[0]), "style": Markup(sheet)}

@@ -1,65 +1,68 @@
-"""Cells and a boundary on a flat page, in kilometres with north up."""
+"""The flat page: longitude and latitude to kilometres, with north up."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-import h3
 import numpy as np
 import shapely
 
-from geoldp.geo.geometry import KM_PER_DEGREE, Shape, cell_outlines, polygons_of
+from geoldp.device.errors import InvalidInput
+from geoldp.geo.geometry import KM_PER_DEGREE, Shape, polygons_of
 from geoldp.maps.results import Floats
 
-_RADIUS_KM = float(np.degrees(KM_PER_DEGREE))
+RADIUS_KM = float(np.degrees(KM_PER_DEGREE))
 _WIDEST_LOCAL_DEGREES = 45
+_LAST_TILED_LATITUDE = 85.05
 
 
 @dataclass(frozen=True)
-class Drawing:
-    rings: list[Floats]  # A cell has two where the edge of a world map cuts it.
-    owners: list[int]  # The cell of each ring.
-    boundary: list[Floats]  # Outer rings run counterclockwise, and holes clockwise.
-    areas_km2: Floats
-    by_density: bool  # With mixed resolutions, counts would make big cells look busy.
-    is_to_scale: bool
+class Plane:
+    kind: Literal["equal_area", "grid", "mercator"]
+    centre: tuple[float, float]
+    is_local: bool  # Then the page has no seam near the places.
 
+    @classmethod
+    def around(cls, lon_lat: Floats, *, for_tiles: bool = False) -> "Plane":
+        """A region gets an equal-area view from above its centre, which has no seam and reaches the poles.
 
-def draw(cells: Sequence[str], boundary: Shape | None) -> Drawing:
-    """A region is drawn in an equal-area view from above its centre, which has no seam and reaches the poles.
+        Points that spread over much of the Earth get a plain grid. Street tiles need their own projection.
+        """
+        vectors = _unit_vectors(lon_lat)
+        x, y, z = (vectors.min(axis=0) + vectors.max(axis=0)) / 2
+        centre = np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
+        is_local = bool((vectors @ _unit_vectors(centre)).min() > np.cos(np.radians(_WIDEST_LOCAL_DEGREES)))
+        if for_tiles and np.abs(lon_lat[:, 1]).min() > _LAST_TILED_LATITUDE:
+            raise InvalidInput("Street tiles end at latitude 85, short of this map. Leave out --basemap.")
+        kind: Literal["equal_area", "grid"] = "equal_area" if is_local else "grid"
+        return cls("mercator" if for_tiles else kind, (centre[0], centre[1]), is_local)
 
-    Cells that spread over much of the Earth get a plain grid of longitude and latitude.
-    """
-    corners = [h3.cell_to_boundary(cell) for cell in cells]
-    points = np.array([corner for ring in corners for corner in ring])[:, ::-1]
-    vectors = _unit_vectors(points)
-    middle = (vectors.min(axis=0) + vectors.max(axis=0)) / 2
-    centre = np.degrees([np.arctan2(middle[1], middle[0]), np.arctan2(middle[2], np.hypot(*middle[:2]))])
-    is_local = bool((vectors @ _unit_vectors(centre)).min() > np.cos(np.radians(_WIDEST_LOCAL_DEGREES)))
+    def points(self, lon_lat: Floats) -> Floats:
+        if self.kind == "equal_area":
+            return _equal_area(lon_lat, np.array(self.centre))
+        if self.kind == "grid":
+            return lon_lat * KM_PER_DEGREE
+        lon, lat = lon_lat.T
+        if self.is_local:
+            lon = (lon - self.centre[0] + 180) % 360 - 180 + self.centre[0]
+        lat = np.radians(lat.clip(-_LAST_TILED_LATITUDE, _LAST_TILED_LATITUDE))
+        return np.column_stack([lon * KM_PER_DEGREE, RADIUS_KM * np.arcsinh(np.tan(lat))])
 
-    def project(lon_lat: Floats) -> Floats:
-        return _equal_area(lon_lat, centre) if is_local else lon_lat * KM_PER_DEGREE
+    def shapes(self, shapes: Shape) -> Shape:
+        return shapely.transform(shapely.segmentize(shapes, 1), self.points)
 
-    if is_local:
-        rings = np.split(project(points), np.cumsum([len(ring) for ring in corners])[:-1])
-        owners = list(range(len(cells)))
-    else:
-        pieces, indices = shapely.get_parts(cell_outlines(cells), return_index=True)
-        rings = [project(shapely.get_coordinates(piece.exterior)) for piece in pieces]
-        owners = indices.tolist()
-
-    outline = []
-    if boundary is not None:
-        polygons = polygons_of(boundary)
-        if is_local:
-            # The point opposite the centre has no place on the page.
-            polygons = polygons[~shapely.intersects_xy(polygons, centre[0] % 360 - 180, -centre[1])]
-        outline = _near(shapely.transform(shapely.segmentize(polygons, 1), project), np.vstack(rings))
-    areas = np.array([h3.cell_area(cell, unit="km^2") for cell in cells])
-    # Small cells overlap the rims of their larger neighbours, and must be drawn last.
-    resolutions = [h3.get_resolution(cell) for cell in cells]
-    order = sorted(range(len(rings)), key=lambda ring: resolutions[owners[ring]])
-    rings, owners = [rings[ring] for ring in order], [owners[ring] for ring in order]
-    return Drawing(rings, owners, outline, areas, len(set(resolutions)) > 1, is_local)
+    def near(self, shape: Shape, bounds: Floats) -> Shape:
+        """The part of a shape around the bounds, which are the page's. It may be empty."""
+        polygons = polygons_of(shape)
+        if self.is_local:
+            # What lies opposite the centre has no place on the page.
+            lon, lat = self.centre
+            far = shapely.Point(lon % 360 - 180, -lat)
+            seam = shapely.box(far.x, -90, far.x + 1e-9, 90) if self.kind == "mercator" else far
+            polygons = polygons[~shapely.intersects(polygons, seam)]
+        span = float((bounds[2:] - bounds[:2]).max())
+        frame = shapely.box(*(bounds[:2] - 8 * span), *(bounds[2:] + 8 * span))
+        simple = shapely.make_valid(shapely.simplify(self.shapes(polygons), span / 4000))
+        return shapely.MultiPolygon(list(polygons_of(shapely.intersection(simple, frame))))
 
 
 def _unit_vectors(lon_lat: Floats) -> Floats:
@@ -71,14 +74,5 @@ def _equal_area(lon_lat: Floats, centre: Floats) -> Floats:
     """Lambert's azimuthal projection."""
     east, north, up = _unit_vectors(np.array([[centre[0] + 90, 0], [centre[0], centre[1] + 90], centre]))
     vectors = _unit_vectors(lon_lat)
-    stretch = _RADIUS_KM * np.sqrt(2 / np.maximum(1 + vectors @ up, 1e-12))
+    stretch = RADIUS_KM * np.sqrt(2 / np.maximum(1 + vectors @ up, 1e-12))
     return np.column_stack([vectors @ east * stretch, vectors @ north * stretch])
-
-
-def _near(polygons: Shape, points: Floats) -> list[Floats]:
-    """The rings of the polygons around the points, with no more detail than a zoomed page can show."""
-    span = float(np.ptp(points, axis=0).max())
-    frame = shapely.box(*(points.min(axis=0) - 8 * span), *(points.max(axis=0) + 8 * span))
-    simple = shapely.make_valid(shapely.simplify(polygons, span / 3000))
-    kept = shapely.orient_polygons(polygons_of(shapely.intersection(simple, frame)))
-    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(kept)]

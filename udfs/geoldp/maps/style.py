@@ -1,36 +1,25 @@
-"""The colours and the wording that the page and the picture share."""
+"""The colours, and the top of the colour scale, that the page and the picture share."""
 
-from geoldp.maps.results import Results
+import math
 
 # Light to dark in even steps of lightness, so that the order survives grey print and colour blindness.
 RAMP = ("#fff6cf", "#fedb88", "#fbad55", "#f0763e", "#d2433f", "#9d2153", "#561354")
 SERIES = ("#3a6ea5", "#e0883a", "#3f9a7d", "#b5536b", "#8268b0", "#9c8a3c")
-UNKNOWN = "#cfd3d8"
-BACKDROP = "#eff2f4"
+GREW = "#e8811a"
+SHRANK = "#24569b"
+UNKNOWN = "#d9dce0"
+BACKDROP = "#eaf0f4"
 LAND = "#fdfdfb"
 OUTLINE = "#4a5560"
+FLOW = "#14507a"
 INK = "#1d242b"
-MUTED = "#5b6670"
+MUTED = "#535e68"
 
-LAYERS = {
-    "unbiased": "Unbiased estimate",
-    "smoothed": "Smoothed map",
-}
-BARS_NOTE = "Lines are 95% intervals. A grey line with no bar is unknown, not zero."
+# Colours never stretch over fewer than this many counts, where any difference is noise.
+LEAST_TOP = 10
 
 
-def layer_notes(results: Results) -> dict[str, str]:
-    return {
-        "unbiased": (
-            "Grey is unknown, not zero: the estimate there is too uncertain to release. "
-            f"On average, up to {100 * results.false_discovery_rate:.3g}% of the coloured cells are empty."
-        ),
-        "smoothed": (
-            "A model's best guess, which borrows from neighbouring cells. "
-            "It has no intervals, and is flat where the reports show no shape."
-        ),
-    }
-
-
-def privacy_line(results: Results) -> str:
-    return f"Protocol {results.protocol_id}: {results.mechanism}, epsilon {results.epsilon:.4g} a report"
+def round_up(value: float) -> float:
+    """To two significant digits, so that the top of a scale can be labelled exactly."""
+    step = 10.0 ** (math.floor(math.log10(value)) - 1)
+    return float(f"{math.ceil(value / step - 1e-9) * step:.2g}")

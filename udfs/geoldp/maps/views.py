@@ -1,82 +1,143 @@
-"""What can be drawn from a protocol's results: a map or a bar chart, and the slices of a product."""
+"""What can be drawn: a map, flows or bars, by cell or by region, whole or in slices."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from math import prod
 
 import numpy as np
+from numpy.typing import NDArray
 
 from geoldp.device.errors import InvalidInput
 from geoldp.files.engine import shown
-from geoldp.maps.results import Estimates, Part, Results
+from geoldp.maps.results import Axis, Estimates, Results, State, Table
+
+Fixed = tuple[tuple[Axis, int], ...]
 
 
 @dataclass(frozen=True)
 class View:
-    """Some columns of one table of estimates: 0 is the cells, and n the margin of the nth part."""
+    """The items of a table in which some axes vary, and each of the others has one value."""
 
-    label: str
-    table: int
-    parts: tuple[Part, ...]  # The parts that vary, row-major.
-    first: int = 0
-    stride: int = 1
-    fixed: tuple[tuple[str, str], ...] = ()  # The other parts' names and values.
+    table: Table
+    axes: tuple[Axis, ...]
+    fixed: Fixed = ()
 
     @property
     def is_map(self) -> bool:
-        return len(self.parts) == 1 and self.parts[0].kind == "h3"
+        return all(axis.is_map for axis in self.axes)
 
     @property
-    def columns(self) -> slice:
-        size = int(np.prod([len(part.values) for part in self.parts]))
-        return slice(self.first, self.first + self.stride * size, self.stride)
+    def is_flows(self) -> bool:
+        return self.is_map and len(self.axes) == 2
 
-    def estimates(self, results: Results) -> Estimates:
-        whole = (results.cells, *results.margins)[self.table]
-        arrays = (whole.count, whole.standard_error, whole.low, whole.high, whole.smoothed)
-        count, standard_error, low, high, smoothed = (array[:, self.columns] for array in arrays)
-        return Estimates(
-            count, standard_error, low, high, smoothed, whole.state[:, self.columns], whole.states
-        )
+    @property
+    def where(self) -> dict[str, str]:
+        return {axis.part: axis.values[at] for axis, at in self.fixed}
+
+    def stride(self, axis: Axis) -> int:
+        return prod(self.table.shape[self.table.axes.index(axis) + 1 :])
+
+    @property
+    def first(self) -> int:
+        return sum(at * self.stride(axis) for axis, at in self.fixed)
+
+    @property
+    def columns(self) -> NDArray[np.int64]:
+        grids = np.ix_(*(np.arange(len(axis.values)) * self.stride(axis) for axis in self.axes))
+        return np.ravel(self.first + sum(grids))
+
+    @property
+    def estimates(self) -> Estimates:
+        estimates = self.table.estimates.take(self.columns)
+        # Ranks among all of a product's cells say nothing of the order within a slice.
+        unranked = np.broadcast_to(np.nan, estimates.count.shape)
+        return replace(estimates, rank_low=unranked, rank_high=unranked) if self.fixed else estimates
 
 
 def list_views(results: Results, part_name: str | None) -> list[View]:
-    """Every view, the default first. `part_name` chooses the part to draw."""
+    """The views of one part, the default first. Without a map part or a name, all the parts as bars."""
     parts = results.parts
-    names = [part.name for part in parts]
+    names = [part.part for part in parts]
     if part_name is not None and part_name not in names:
         raise InvalidInput(
             f"{results.protocol_id} has no part {shown(part_name)}. Its parts: {', '.join(names)}."
         )
-    if len(parts) == 1:
-        return [View("", 0, parts)]
-    maps = [part.name for part in parts if part.kind == "h3"]
-    if part_name is None and not maps:
-        margins = [View(f"{part.name} alone", place + 1, (part,)) for place, part in enumerate(parts)]
-        return [View(" by ".join(names), 0, parts), *margins]
-
-    place = names.index(part_name or maps[0])
-    others = [part for part in parts if part is not parts[place]]
-    sizes = [len(part.values) for part in parts]
-    firsts = np.arange(np.prod(sizes)).reshape(sizes).take(0, axis=place).ravel().tolist()
-    stride = int(np.prod(sizes[place + 1 :]))
-    views = [View(", ".join(f"{part.name}: all" for part in others), place + 1, (parts[place],))]
-    for first, values in zip(firsts, product(*(part.values for part in others)), strict=True):
-        fixed = tuple(zip((part.name for part in others), values, strict=True))
-        label = ", ".join(f"{name}: {value}" for name, value in fixed)
-        views.append(View(label, 0, (parts[place],), first, stride, fixed))
-    return views
+    maps = [part.part for part in parts if part.is_map]
+    if len(parts) > 1 and part_name is None and not maps:
+        margins = [view for part in parts for view in _wholes(results, part)]
+        return [View(results.tables[0], parts), *margins]
+    drawn = parts[names.index(part_name or (maps or names)[0])]
+    return [*_wholes(results, drawn), *_slices(results, (drawn,))]
 
 
-def choose_view(views: list[View], where: Mapping[str, str]) -> View:
+def page_views(results: Results, views: list[View]) -> list[View]:
+    """On a page, two map parts are flows. The totals of each end stay on offer."""
+    flows = _flows(results, views[0])
+    return [*flows, *(view for end in results.ends for view in _wholes(results, end))] if flows else views
+
+
+def flows_behind(results: Results, view: View) -> View | None:
+    """The flows of which a map of one end shows the totals, or those from or to one place."""
+    rest = {axis.part: axis.values[at] for axis, at in view.fixed if axis not in results.ends}
+    level = view.axes[0].region_set
+    matches = (each for each in _flows(results, view) if each.axes[0].region_set == level)
+    return next((each for each in matches if each.where == rest), None)
+
+
+def _flows(results: Results, view: View) -> list[View]:
+    ends = [axis.part for axis in results.ends]
+    if view.axes[0].part not in ends:
+        return []
+    pairs = [table for table in results.tables if [axis.part for axis in table.axes] == ends]
+    return [*(View(table, table.axes) for table in pairs), *_slices(results, results.ends)]
+
+
+def _wholes(results: Results, part: Axis) -> list[View]:
+    return [View(table, (axis,)) for axis in results.levels(part) if (table := results.table(axis))]
+
+
+def _slices(results: Results, axes: tuple[Axis, ...]) -> list[View]:
+    others = [part for part in results.parts if part not in axes]
+    if not others:
+        return []
+    choices = product(*(range(len(part.values)) for part in others))
+    return [View(results.tables[0], axes, tuple(zip(others, choice, strict=True))) for choice in choices]
+
+
+def choose_view(views: list[View], where: Mapping[str, str], region_set: str | None) -> View:
+    sets = list(dict.fromkeys(view.axes[0].region_set for view in views if view.axes[0].region_set))
+    if region_set is not None and region_set not in sets:
+        raise InvalidInput(
+            f"The last build has no region set {shown(region_set)} here. It has: {', '.join(sets) or 'none'}."
+        )
+    if region_set is not None and where:
+        raise InvalidInput("Regions are estimated over all slices together. Leave out --where or --regions.")
     for view in views:
-        if dict(view.fixed) == where:
+        if view.where == where and view.axes[0].region_set == (region_set or ""):
             return view
-    if not views[-1].fixed:
+    sliced = next((view for view in views if view.fixed), None)
+    if sliced is None:
         raise InvalidInput(
             "--where needs a protocol over several alphabets, and a map part or --part to draw."
         )
-    example = " ".join(f"--where {shown(f'{name}={value}')}" for name, value in views[1].fixed)
+    example = " ".join(f"--where {shown(f'{name}={value}')}" for name, value in sliced.where.items())
     raise InvalidInput(
         f"--where must give one known value for each part that is not drawn, such as {example}."
     )
+
+
+def slice_totals(results: Results, view: View) -> Table:
+    """The total of this slice and of its like, over the axes that it fixes."""
+    axes = tuple(axis for axis, _ in view.fixed)
+    if table := results.table(*axes):
+        return table
+    # No margin is published over several parts. The sum is unbiased, but its cells' intervals do not add.
+    cells = view.table
+    summed = tuple(1 + cells.axes.index(axis) for axis in view.axes)
+    count = cells.estimates.count.reshape(-1, *cells.shape).sum(axis=summed).reshape(len(results.periods), -1)
+    has_any = cells.estimates.is_released.reshape(-1, *cells.shape).any(axis=summed).reshape(count.shape)
+    null = np.broadcast_to(np.nan, count.shape)
+    states = tuple(State(flag, None, "A sum over several parts has no range.") for flag in (False, True))
+    state = (has_any & (count > 0)).astype(np.int64)
+    return Table(axes, Estimates(count, null, null, null, null, null, null, null, null[:1], state, states))

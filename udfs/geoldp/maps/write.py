@@ -8,20 +8,28 @@ from pathlib import Path
 import numpy as np
 
 from geoldp.device.errors import InvalidInput
-from geoldp.geo.boundary import read_boundary
-from geoldp.maps import style
+from geoldp.geo.boundary import read_boundaries, read_named_boundaries
+from geoldp.maps import words
+from geoldp.maps.atlas import Atlas, Border
+from geoldp.maps.basemap import parse_basemap
 from geoldp.maps.geojson import render_geojson
 from geoldp.maps.html import render_html
-from geoldp.maps.projection import Drawing, draw
-from geoldp.maps.results import Period, Results, read_results
+from geoldp.maps.periods import Period, latest
+from geoldp.maps.reading import read_results
+from geoldp.maps.results import Results
 from geoldp.maps.views import View, choose_view, list_views
 from geoldp.project import draft_of
+from geoldp.text import counted
 
 
 @dataclass(frozen=True)
 class Written:
     periods: tuple[Period, ...]
     notes: tuple[str, ...]
+
+    @property
+    def latest(self) -> Period:
+        return latest(self.periods)
 
 
 def write_map(
@@ -30,11 +38,16 @@ def write_map(
     output: Path,
     *,
     boundary: Path | None = None,
+    name_property: str | None = None,
     period: date | None = None,
+    with_strays: bool = False,
     title: str | None = None,
     layer: str = "unbiased",
     part: str | None = None,
     where: Mapping[str, str] | None = None,
+    region_set: str | None = None,
+    basemap: str | None = None,
+    attribution: str | None = None,
 ) -> Written:
     """Write HTML, PNG or GeoJSON, by the output's suffix. `period` is any day in the one period to draw."""
     suffix = output.suffix.lower()
@@ -42,58 +55,77 @@ def write_map(
         raise InvalidInput(f"--output must name a file that ends in .html, .png or .geojson, not {output}.")
     if boundary is not None and output.exists() and output.samefile(boundary):
         raise InvalidInput(f"--output {output} would overwrite the boundary. Choose another name.")
-    if layer not in style.LAYERS:
-        raise InvalidInput(f"--layer is {' or '.join(style.LAYERS)}, not {layer!r}.")
-    results = read_results(published, protocol_id, day=period, latest_only=suffix != ".html")
+    if layer not in words.LAYERS:
+        raise InvalidInput(f"--layer is one of {', '.join(words.LAYERS)}, not {layer!r}.")
+    if name_property is not None and boundary is None:
+        raise InvalidInput("--name-property names the features of a --boundary. Give one.")
+    if attribution is not None and basemap is None:
+        raise InvalidInput("--attribution credits the tiles of a --basemap. Give one.")
+    if basemap is not None and suffix != ".html":
+        raise InvalidInput("Only a page can show a --basemap. Write .html, or leave it out.")
+    tiles = None if basemap is None else parse_basemap(basemap, attribution)
+
+    results = read_results(
+        published, protocol_id, day=period, latest_only=suffix != ".html", with_strays=with_strays
+    )
     views = list_views(results, part)
-    view = choose_view(views, where or {})
-    if not view.is_map and (suffix == ".geojson" or boundary is not None or layer == "smoothed"):
+    view = choose_view(views, where or {}, region_set)
+    if not view.is_map and (suffix == ".geojson" or boundary or tiles or layer != "unbiased"):
         raise InvalidInput(
-            f"This question of {protocol_id} is not about places, so it has no GeoJSON, boundary or smoothed "
-            "layer. Write .html or .png for a bar chart."
+            f"This question of {protocol_id} is not about places, so it has no GeoJSON, boundary, basemap or "
+            "layers. Write .html or .png for a bar chart."
         )
-    if layer == "smoothed" and np.isnan(results.cells.smoothed[-1]).any():
-        raise InvalidInput(f"The last build has no smoothed map for {protocol_id}. Leave out --layer.")
+    _check_layer(results, view, layer)
+
+    notes = []
+    if results.n_strays_left_out and suffix == ".html":
+        notes.append(
+            f"Left out {counted(results.n_strays_left_out, 'stray period')}, far from the others in time. "
+            "--include-strays shows them."
+        )
+    borders = _read_borders(boundary, name_property) if boundary else []
+    atlas = Atlas(results, borders, for_tiles=tiles is not None)
+    if boundary and suffix == ".geojson":
+        notes.append("GeoJSON holds only the cells. Open the boundary as a layer of its own.")
+    elif boundary and not atlas.boundary:
+        notes.append(f"{boundary} lies far from the cells and is not drawn. GeoJSON puts longitude first.")
 
     title = title or protocol_id
-    notes: tuple[str, ...] = ()
     if suffix == ".geojson":
-        content = render_geojson(results, view)
-        if boundary is not None:
-            notes = ("GeoJSON holds only the cells. Open the boundary as a layer of its own.",)
+        content = render_geojson(results, view, atlas)
+    elif suffix == ".html":
+        content = render_html(
+            results, views, view, atlas, title=title, layer=layer, basemap=tiles, is_part_named=bool(part)
+        )
     else:
-        outline = None if boundary is None else read_boundary(boundary)
-        drawing = draw(view.parts[0].values[:-1], outline) if view.is_map else None
-        if drawing and outline is not None and not drawing.boundary:
-            notes = (f"{boundary} lies far from the cells and is not drawn. GeoJSON puts longitude first.",)
-        if suffix == ".html":
-            content = render_html(results, views, view, drawing, title=title, layer=layer)
-        else:
-            content, font_notes = _render_png(results, view, drawing, title, layer)
-            notes += font_notes
+        # Matplotlib takes a second to import, which the other formats need not pay.
+        from geoldp.maps.picture.render import render_png
+
+        content, font_notes = render_png(results, view, atlas, title=title, layer=layer)
+        notes += font_notes
     _replace(output, content)
-    return Written(results.periods, notes)
+    return Written(results.periods, tuple(notes))
 
 
-def _render_png(
-    results: Results, view: View, drawing: Drawing | None, title: str, layer: str
-) -> tuple[bytes, tuple[str, ...]]:
-    # Matplotlib takes a second to import, which the other formats need not pay.
-    from geoldp.maps.png import bars_figure, map_figure
-    from geoldp.maps.sheet import find_fonts, text_settings, to_png
+def _check_layer(results: Results, view: View, layer: str) -> None:
+    if layer == "unbiased":
+        return
+    values = getattr(view.estimates, layer)
+    if np.isnan(values[0 if layer == "trend" else results.periods.index(latest(results.periods))]).all():
+        lacks = {
+            "smoothed": "smoothed map",
+            "change": "test of change, which needs the period before,",
+            "trend": "trend, which needs several whole periods,",
+        }[layer]
+        raise InvalidInput(
+            f"The last build has no {lacks} for this view of {results.protocol_id}. Leave out --layer."
+        )
 
-    families, missing = find_fonts(
-        [title, view.label, *(value for part in view.parts for value in part.values)]
-    )
-    with text_settings(families):
-        if drawing:
-            picture = to_png(map_figure(results, view, drawing, title=title, layer=layer))
-        else:
-            picture = to_png(bars_figure(results, view, title=title))
-    if not missing:
-        return picture, ()
-    letters = "".join(sorted(missing)[:10])
-    return picture, (f"No installed font has {letters}, so boxes stand in. Install one, or write .html.",)
+
+def _read_borders(path: Path, name_property: str | None) -> list[Border]:
+    if name_property is None:
+        return [Border("", shape) for shape in read_boundaries(path)]
+    return [Border(name, shape) for name, shape in read_named_boundaries(path, name_property).items()]
 
 
 def _replace(output: Path, content: bytes) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -11,14 +12,37 @@ from geoldp.files.engine import Connection, first_line
 from geoldp.project import ProjectBusy
 
 
+class Published:
+    """An open file. Older releases, and builds with models disabled, lack some tables and columns."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.tables: dict[str, dict[str, str]] = {}  # The type of each column.
+        for table, column, data_type in self.rows(
+            "select table_name, column_name, data_type from duckdb_columns() "
+            "where not internal and schema_name = 'main' order by table_name, column_index"
+        ):
+            self.tables.setdefault(table, {})[column] = data_type
+
+    def rows(self, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+        return self.connection.execute(query, parameters).fetchall()
+
+    def has(self, table: str, column: str) -> bool:
+        return column in self.tables.get(table, ())
+
+    def optional(self, table: str, *columns: str) -> str:
+        """A select list, with null for each column that the table lacks."""
+        return ", ".join(name if self.has(table, name) else f"null as {name}" for name in columns)
+
+
 @contextmanager
-def open_published(published: Path) -> Iterator[Connection]:
+def open_published(published: Path) -> Iterator[Published]:
     if not published.is_file():
         raise InvalidInput(f"There is no {published}. Run `geoldp build` first.")
     try:
         with duckdb.connect(str(published.absolute()), read_only=True) as connection:
-            connection.execute("set enable_progress_bar = false")
-            yield connection
+            connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+            yield Published(connection)
     except duckdb.Error as error:
         if "Could not set lock" in str(error) or "used by another process" in str(error):
             raise ProjectBusy(
@@ -28,3 +52,17 @@ def open_published(published: Path) -> Iterator[Connection]:
         raise InvalidInput(
             f"{published} cannot be read ({first_line(error)}). Run `geoldp build` to write it again."
         ) from None
+
+
+def read_alphabet(
+    published: Published, protocol_id: str, position: int, alphabet_id: str, kind: str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The cells of one part of a protocol, and their shapes if they are districts."""
+    cells = published.rows(
+        f"select distinct part_{position}_index, part_{position}_value from ldp__cells "
+        "where protocol_id = ? order by 1",
+        protocol_id,
+    )
+    query = "select shape from ldp__districts where alphabet_id = ? order by cell_index"
+    shapes = published.rows(query, alphabet_id) if kind == "districts" else []
+    return tuple(cell for _, cell in cells), tuple(shape for (shape,) in shapes)

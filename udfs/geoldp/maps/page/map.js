@@ -1,231 +1,102 @@
-// The cells on a canvas, with the legend, the busiest cells, and pan and zoom.
-const canvas = $("canvas");
-const pen = canvas.getContext("2d");
-const drawing = data.drawing;
-const camera = { x: 0, y: 0, zoom: 1, fit: 1, isMoved: false };
-const scene = { rings: [], boundary: [], areas: [], cells: [], colours: [], period: null, hovered: -1 };
-let layer = data.layer;
+// The figure for a question about places: each coloured, to be pointed at and chosen.
+import { choose } from "page/address.js";
+import { showArrows } from "page/arrows.js";
+import { colouring, showKey } from "page/colours.js";
+import { data, style } from "page/data.js";
+import { showDistricts } from "page/districts.js";
+import { $, element, put } from "page/dom.js";
+import { followCamera, map, pane, pointAt, ringsOf } from "page/ground.js";
+import { amountInFull, capital, number, verdict } from "page/words.js";
 
-function readRings({ sizes, steps }) {
-  let [at, x, y] = [0, 0, 0];
-  return sizes.map((size) => {
-    const ring = { points: [], left: Infinity, right: -Infinity, top: Infinity, bottom: -Infinity };
-    for (let corner = 0; corner < size; corner++) {
-      x += steps[at++];
-      y -= steps[at++];
-      ring.points.push([x, y]);
-      [ring.left, ring.right] = [Math.min(ring.left, x), Math.max(ring.right, x)];
-      [ring.top, ring.bottom] = [Math.min(ring.top, y), Math.max(ring.bottom, y)];
-    }
-    return ring;
-  });
+const MOST_WITH_GAPS = 3000;
+const marks = L.layerGroup().addTo(map);
+const markRenderer = L.svg({ pane: pane("marks", 420) });
+const tooltip = L.tooltip({ direction: "top", offset: [0, -10], opacity: 1 });
+let scene;
+let drawn = { layer: L.layerGroup() };
+
+function drawPlaces(axis) {
+  drawn.layer.remove();
+  const shapes = ringsOf(axis.shapes);
+  const look = { weight: 0.6, color: "#fff", stroke: shapes.length < MOST_WITH_GAPS, smoothFactor: 0 };
+  const polygons = shapes.map((rings, index) => L.polygon(rings, { ...look, index }));
+  // Small cells overlap the rims of their larger neighbours, and must be drawn last.
+  const ordered = polygons.toSorted((a, b) => axis.areas[b.options.index] - axis.areas[a.options.index]);
+  const layer = L.featureGroup(ordered.filter((polygon) => !polygon.isEmpty()));
+  layer.on("click", (event) => pick(event.propagatedFrom.options.index));
+  layer.on("mousemove", (event) => describe(event.propagatedFrom.options.index, event.latlng));
+  layer.on("mouseout", () => tooltip.remove());
+  drawn = { axis, shapes, polygons, layer };
 }
 
-const stops = style.RAMP.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
-
-// A square root keeps quiet cells apart when a few busy ones hold most of the total.
-const position = (value, top) => Math.sqrt(Math.max(0, value) / top);
-
-function colour(place) {
-  const along = Math.min(place, 0.9999) * (stops.length - 1);
-  const [from, to] = stops.slice(Math.floor(along));
-  return `rgb(${from.map((level, channel) => Math.round(level + (to[channel] - level) * (along % 1)))})`;
+function pick(index) {
+  if (scene.isColoured) choose({ place: scene.items[index].key });
+  else choose({ anchor: scene.axis.values[index], place: "" });
 }
 
-const toMap = (left, top) => [
-  (left - canvas.clientWidth / 2) / camera.zoom + camera.x,
-  (top - canvas.clientHeight / 2) / camera.zoom + camera.y,
-];
-
-function paint() {
-  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-  [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  pen.lineJoin = "round";
-  const [[left, top], [right, bottom]] = [toMap(0, 0), toMap(width, height)];
-  function trace(rings) {
-    pen.beginPath();
-    for (const { points } of rings) {
-      points.forEach(([x, y], at) => pen[at ? "lineTo" : "moveTo"]((x - left) * camera.zoom, (y - top) * camera.zoom));
-      pen.closePath();
-    }
-  }
-  function stroke(strokeStyle, lineWidth) {
-    Object.assign(pen, { strokeStyle, lineWidth });
-    pen.stroke();
-  }
-  trace(scene.boundary);
-  pen.fillStyle = style.LAND;
-  pen.fill("evenodd");
-  for (const ring of scene.rings) {
-    if (ring.right < left || ring.left > right || ring.bottom < top || ring.top > bottom) continue;
-    trace([ring]);
-    pen.fillStyle = scene.colours[ring.cell];
-    pen.fill();
-    if ((ring.right - ring.left) * camera.zoom > 12) stroke("#fff", 0.7);
-    else stroke(pen.fillStyle, 0.7);
-  }
-  trace(scene.boundary);
-  stroke(style.OUTLINE, 0.8);
-  trace(scene.rings.filter((ring) => ring.cell === scene.hovered));
-  stroke(style.INK, 2.5);
-
-  const kmPerPixel = drawing.kmPerStep / camera.zoom;
-  const km = roundDown(140 * kmPerPixel);
-  $("scale").hidden = !drawing.isToScale;
-  $("scale").style.width = km / kmPerPixel + "px";
-  $("scale").textContent = km < 1 ? `${number(km * 1000)} m` : `${number(km)} km`;
-}
-
-let frame = 0;
-function repaint() {
-  cancelAnimationFrame(frame);
-  frame = requestAnimationFrame(paint);
-}
-
-function fit() {
-  const edge = (side, pick) => scene.rings.reduce((best, ring) => pick(best, ring[side]), scene.rings[0][side]);
-  const [left, right] = [edge("left", Math.min), edge("right", Math.max)];
-  const [top, bottom] = [edge("top", Math.min), edge("bottom", Math.max)];
-  const zoom = 0.92 * Math.min(canvas.clientWidth / (right - left), canvas.clientHeight / (bottom - top));
-  Object.assign(camera, { x: (left + right) / 2, y: (top + bottom) / 2, zoom, fit: zoom, isMoved: false });
-}
-
-function zoomBy(factor, left = canvas.clientWidth / 2, top = canvas.clientHeight / 2) {
-  const before = toMap(left, top);
-  camera.zoom = Math.min(Math.max(camera.zoom * factor, camera.fit / 6), Math.max(camera.fit, 2));
-  const after = toMap(left, top);
-  Object.assign(camera, { x: camera.x + before[0] - after[0], y: camera.y + before[1] - after[1], isMoved: true });
-  hideTooltip();
-  repaint();
-}
-
-function holds(ring, x, y) {
-  if (x < ring.left || x > ring.right || y < ring.top || y > ring.bottom) return false;
-  const crossings = ring.points.filter(([x1, y1], at) => {
-    const [x2, y2] = ring.points.at(at - 1);
-    return y1 > y !== y2 > y && x < x1 + ((x2 - x1) * (y - y1)) / (y2 - y1);
-  });
-  return crossings.length % 2 === 1;
-}
-
-const shownCount = (cell) => (layer === "smoothed" ? cell.smoothed : cell.count);
-const intensity = (count, cell) => count / (drawing.byDensity ? scene.areas[cell.index] : 1);
-
-function hover(event, index) {
-  if (index !== scene.hovered) repaint();
-  scene.hovered = index;
-  if (index < 0) return hideTooltip();
-  const cell = scene.cells[index];
-  const lines = layer === "smoothed"
-    ? [`${number(cell.smoothed)} (${percent(cell.smoothed / scene.period.total)} of all)`, "Smoothed, with no interval."]
-    : estimateLines(cell, scene.period);
-  const density = intensity(shownCount(cell), cell);
-  if (drawing.byDensity && !Number.isNaN(density)) lines.push(`${tickLabel(density)} per km²`);
-  showTooltip(event, [...lines, `Cell ${cell.values[0]}`]);
-}
-
-function showLegend(top, nUnknown) {
-  $("layer-name").textContent = style.LAYERS[layer];
-  $("layer-note").textContent = data.layerNotes[layer];
-  $("legend-unit").textContent = `Count ${drawing.byDensity ? "per km²" : "in each cell"}, on a square-root scale`;
-  $("unknown").hidden = layer === "smoothed";
-  $("unknown-count").textContent = `Unknown: ${number(nUnknown)} of ${number(scene.areas.length)} cells`;
-  $("legend-unit").hidden = $("ramp").hidden = $("ticks").hidden = nUnknown === scene.areas.length;
-  const ticks = [...new Set([0, ...[0.04, 0.25, 1].map((share) => roundDown(share * top))])];
-  $("ticks").replaceChildren(...ticks.map((tick) => {
-    const label = element("span", "", tickLabel(tick));
-    label.style.left = 100 * position(tick, top) + "%";
-    return label;
-  }));
-}
-
-function showOther(other) {
-  const share = (count) => percent(count / scene.period.total);
-  if (layer === "smoothed") $("other").textContent = `${share(other.smoothed)} of all`;
-  else $("other").textContent = `${other.isReleased ? share(other.count) + " of all" : "Unknown"} (95% interval: ${range(other, share)})`;
-}
-
-function showBusiest(known) {
-  const row = (tag, ...texts) => element("tr", "", ...texts.map((text) => element(tag, "", text)));
-  const busiest = known.sort((a, b) => intensity(shownCount(b), b) - intensity(shownCount(a), a)).slice(0, 8);
-  const intervals = (text) => (layer === "smoothed" ? [] : [text]);
-  const rows = busiest.map((cell) => {
-    const made = row("td", cell.values[0], number(shownCount(cell)), ...intervals(range(cell)));
-    made.onpointermove = (event) => hover(event, cell.index);
-    made.onpointerleave = (event) => hover(event, -1);
-    return made;
-  });
-  const head = rows.length ? row("th", "Cell", "Count", ...intervals("95% interval")) : row("th", "No cell is released.");
-  $("busiest").replaceChildren(head, ...rows);
-}
-
-function show(cells, period) {
-  Object.assign(scene, { cells, period, hovered: -1 });
-  const places = cells.slice(0, -1);
-  $("layers").hidden = Number.isNaN(cells[0].smoothed);
-  if ($("layers").hidden) layer = "unbiased";
-  for (const name in style.LAYERS) $(name).ariaPressed = String(name === layer);
-  // Both layers share one scale, so that switching between them compares like with like.
-  const top = places.reduce((most, cell) => Math.max(most, intensity(cell.count, cell) || 0, intensity(cell.smoothed, cell) || 0), 0) || 1;
-  const isKnown = (cell) => !Number.isNaN(shownCount(cell));
-  scene.colours = places.map((cell) => isKnown(cell) ? colour(position(intensity(shownCount(cell), cell), top)) : style.UNKNOWN);
-  const known = places.filter(isKnown);
-  showLegend(top, places.length - known.length);
-  showOther(cells.at(-1));
-  showBusiest(known);
-  if (!camera.isMoved) fit();
-  paint();
-}
-
-function listen() {
-  let held = null;
-  function inspect(event) {
-    const [x, y] = toMap(event.offsetX, event.offsetY);
-    hover(event, scene.rings.findLast((ring) => holds(ring, x, y))?.cell ?? -1);
-  }
-  canvas.onpointerdown = (event) => {
-    if (!event.isPrimary) return;
-    held = toMap(event.offsetX, event.offsetY);
-    canvas.setPointerCapture(event.pointerId);
-    inspect(event);
+function describe(index, point) {
+  // A finger has no hover: its tap chooses the place, whose figures then appear under the map.
+  if (!matchMedia("(hover: hover)").matches) return;
+  const { layer, period } = scene;
+  const item = scene.items[index];
+  const lines = {
+    unbiased: () => capital(amountInFull(item, period)),
+    smoothed: () => `Smoothed: ${number(item.smoothed)}, with no range`,
+    change: () => `Its share: ${verdict(item.change) || "not tested"}`,
+    trend: () => `Its share's trend: ${verdict(item.trend) || "not tested"}`,
   };
-  canvas.onpointerup = canvas.onpointercancel = () => (held = null);
-  canvas.onpointerleave = (event) => event.pointerType === "mouse" && hover(event, -1);
-  canvas.onpointermove = (event) => {
-    if (!event.isPrimary) return;
-    if (!held) return inspect(event);
-    const [x, y] = toMap(event.offsetX, event.offsetY);
-    Object.assign(camera, { x: camera.x + held[0] - x, y: camera.y + held[1] - y, isMoved: true });
-    hideTooltip();
-    repaint();
-  };
-  canvas.onwheel = (event) => {
-    event.preventDefault();
-    zoomBy(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event.offsetX, event.offsetY);
-  };
-  $("zoom-in").onclick = () => zoomBy(1.6);
-  $("zoom-out").onclick = () => zoomBy(1 / 1.6);
-  $("zoom-fit").onclick = () => {
-    fit();
-    repaint();
-  };
-  for (const name in style.LAYERS) {
-    $(name).onclick = () => {
-      layer = name;
-      show(scene.cells, scene.period);
-    };
-  }
-  new ResizeObserver(() => {
-    if (!camera.isMoved) fit();
-    paint();
-  }).observe(canvas);
+  const [name, line] = scene.isColoured ? [item.label, lines[layer]()] : [scene.axis.labels[index], "Choose to see its flows"];
+  tooltip.setContent(element("div", {}, element("b", {}, name), line)).setLatLng(point).addTo(map);
 }
 
-Object.assign(scene, { rings: readRings(drawing.cells), boundary: readRings(drawing.boundary), areas: drawing.areas });
-scene.rings.forEach((ring, at) => (ring.cell = drawing.owners[at]));
-start((cells, period) => {
-  const isFirst = !scene.period;
-  show(cells, period);
-  if (isFirst) listen();
+function mark(rings, look) {
+  if (!rings?.length) return;
+  const shared = { renderer: markRenderer, interactive: false, fill: false, smoothFactor: 0 };
+  L.polygon(rings, { ...shared, color: "#fff", weight: 5 }).addTo(marks);
+  L.polygon(rings, { ...shared, color: style.INK, weight: 2.5, ...look }).addTo(marks);
+}
+
+function showChosen(before) {
+  const { chosen, flows, axes } = scene;
+  marks.clearLayers();
+  if (flows.anchor >= 0) mark(ringsOf(axes[flows.anchorEnd].shapes)[flows.anchor], { dashArray: "2 5" });
+  if (!chosen?.isPlace) return;
+  const index = chosen.indices[flows ? flows.drawnEnd : 0];
+  mark(drawn.shapes[index], { className: "chosen" });
+  const centre = pointAt(scene.axis.centres, index);
+  const isNew = before && before.chosen?.key !== chosen.key;
+  if (isNew && drawn.shapes[index].length && !map.getBounds().intersects(drawn.polygons[index].getBounds())) {
+    map.panTo(centre, { animate: false });
+  }
+}
+
+// With the keyboard, the arrows move the map under a cross, and Enter chooses what lies there.
+$("map").addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || event.target !== $("map")) return;
+  const { left, top, width, height } = $("map").getBoundingClientRect();
+  const click = new MouseEvent("click", { clientX: left + width / 2, clientY: top + height / 2, bubbles: true });
+  map.getPane("overlayPane").querySelector("canvas").dispatchEvent(click);
 });
+
+export function show(next) {
+  const before = scene;
+  scene = next;
+  followCamera();
+  tooltip.remove();
+  if (drawn.axis !== scene.axis) drawPlaces(scene.axis);
+  const colourOf = scene.isColoured ? colouring(scene) : () => style.LAND;
+  drawn.polygons.forEach((polygon, index) => {
+    const fillColor = colourOf(scene.items[index]);
+    const isBlank = fillColor === style.UNKNOWN || fillColor === style.LAND;
+    const fillOpacity = !data.basemap ? 1 : isBlank ? 0.35 : 0.75;
+    const color = scene.isColoured ? "#fff" : "#b7bec5";
+    const old = polygon.options;
+    if (old.fillColor !== fillColor || old.color !== color) polygon.setStyle({ fillColor, fillOpacity, color });
+  });
+  drawn.layer.addTo(map);
+  showDistricts(scene.axis);
+  showChosen(before);
+  showArrows(scene);
+  showKey(scene);
+  put("figure-title", scene.flows ? "Flows" : "Map");
+}

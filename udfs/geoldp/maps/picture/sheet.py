@@ -5,7 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -20,7 +20,11 @@ MARGIN = 0.4
 _LINE = 0.18
 _LETTERS_A_LINE = 122
 _FONT = "DejaVu Sans"
-_ALERTS = {"warn": ("Warning", "#fff8e3", "#5d4300"), "fail": ("Failed check", "#fdeeec", "#85221a")}
+_ALERTS = {
+    "partial": ("Partial period", "#eaf2fb", "#17456f"),
+    "warn": ("Warning", "#fff8e3", "#5d4300"),
+    "fail": ("Failed check", "#fdeeec", "#85221a"),
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,9 @@ class Caption:
     subtitle: str
     warnings: tuple[tuple[str, str], ...]
     notes: tuple[str, ...]
+
+    def after(self, *notes: str) -> "Caption":
+        return replace(self, notes=(*notes, *self.notes))
 
 
 def find_fonts(texts: Iterable[str]) -> tuple[list[str], set[str]]:

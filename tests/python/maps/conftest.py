@@ -1,0 +1,3 @@
+from support.browser import browser, tabs, visit
+
+__all__ = ["browser", "tabs", "visit"]

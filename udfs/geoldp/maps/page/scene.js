@@ -1,0 +1,91 @@
+// What the reader's choices come to: one period of one view, with its items ranked. Unknown choices fall back.
+import { data, entriesOf, readerOf } from "page/data.js";
+import { isKnown } from "page/words.js";
+
+function viewOf({ level, view }) {
+  const atLevel = data.views.filter((each) => each.level === level);
+  const offered = atLevel.length ? atLevel : data.views;
+  return offered.find((each) => each.key === view) ?? offered[0];
+}
+
+// How many of the ascending values are at most the bound.
+function atMost(values, bound) {
+  let [from, to] = [0, values.length];
+  while (from < to) {
+    const middle = (from + to) >> 1;
+    if (values[middle] <= bound) from = middle + 1;
+    else to = middle;
+  }
+  return from;
+}
+
+// The best and worst rank that the ranges allow. An item with no range could be anywhere.
+function rank(items) {
+  const low = (item) => (item.low || 0) / item.area;
+  const high = (item) => (isKnown(item.high) ? item.high / item.area : Infinity);
+  const lows = Float64Array.from(items, low).sort();
+  const negatedHighs = Float64Array.from(items, (item) => -high(item)).sort();
+  for (const item of items) {
+    item.rankLow = isKnown(item.low) ? 1 + items.length - atMost(lows, high(item)) : NaN;
+    item.rankHigh = isKnown(item.low) ? atMost(negatedHighs, -low(item)) : NaN;
+  }
+}
+
+// Released items by their estimate, then the others by the most that they could be.
+export const largestFirst = (a, b) =>
+  b.isReleased - a.isReleased || (a.isReleased ? b.count / b.area - a.count / a.area : b.high / b.area - a.high / a.area);
+
+export async function sceneOf(choices) {
+  const periodAt = (start) => data.periods.find((each) => each.start === start);
+  const period = periodAt(choices.period) ?? periodAt(data.opening.period);
+  const view = viewOf(choices);
+  const table = data.tables[view.table];
+  const axes = view.axes.map((number) => data.axes[number]);
+
+  // In flows, one end may be fixed at an anchor. The other end is then what the map draws.
+  const isFlows = Boolean(data.ground) && axes.length === 2;
+  const anchorEnd = choices.direction === "to" ? 1 : 0;
+  const anchor = isFlows ? axes[anchorEnd].values.indexOf(choices.anchor) : -1;
+  const drawnEnd = !isFlows ? 0 : anchor < 0 ? anchorEnd : 1 - anchorEnd;
+  const axis = axes[drawnEnd];
+
+  const hasDensity = Boolean(view.tops?.density) && (axis.byDensity || axis.noun !== "hexagon");
+  const byDensity = hasDensity && (choices.per ? choices.per === "km2" : axis.byDensity);
+  const read = await readerOf(period, view.table);
+  const all = entriesOf(view).map((entry) => {
+    const item = Object.assign(read(entry.column), entry);
+    item.area = (byDensity && axis.areas[entry.indices[0]]) || 1;
+    return item;
+  });
+  const items = anchor < 0 ? all : all.filter((item) => item.indices[anchorEnd] === anchor);
+  const ranked = items.filter((item) => item.isPlace).sort(largestFirst);
+  const hasOwnRanks = table.columns.includes("rankLow") && !view.total && !isFlows && !byDensity;
+  if (!hasOwnRanks) {
+    for (const item of all) item.rankLow = item.rankHigh = NaN;
+    rank(ranked);
+  }
+
+  const has = (layer) => items.some((item) => isKnown(item[layer]));
+  const isColoured = Boolean(data.ground) && (!isFlows || anchor >= 0);
+  const layers = isColoured ? Object.keys(data.layers).filter((layer) => layer === "unbiased" || has(layer)) : [];
+  return {
+    period,
+    view,
+    table,
+    axes,
+    axis,
+    noun: isFlows ? "flow" : axis.noun,
+    flows: isFlows && { anchor, anchorEnd, drawnEnd, all },
+    items,
+    ranked,
+    chosen: items.find((item) => item.key === choices.place),
+    total: view.total && (await readerOf(period, view.total.table))(view.total.first),
+    hasDensity,
+    byDensity,
+    hasChange: table.columns.includes("change"),
+    hasTrend: has("trend"),
+    isColoured,
+    layers,
+    layer: layers.includes(choices.layer) ? choices.layer : "unbiased",
+  };
+}

@@ -1,0 +1,102 @@
+"""A protocol's periods: the days that each really has, its warnings, and which of them to draw."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from geoldp.device.errors import InvalidInput
+from geoldp.published.reader import Published
+
+
+@dataclass(frozen=True)
+class Period:
+    start: date
+    end: date  # The day after its last.
+    first_day: date
+    last_day: date
+    is_partial: bool
+    is_latest: bool
+    is_stray: bool
+    n_reports: int
+    total: float
+    counted_unit: str
+    warnings: tuple[tuple[str, str], ...]  # Status and detail.
+
+    @property
+    def label(self) -> str:
+        return span(self.first_day, self.last_day) + (" (partial)" if self.is_partial else "")
+
+    @property
+    def is_scaled(self) -> bool:
+        """The reports are a sample, and stand for more than their number."""
+        return round(self.total) != self.n_reports
+
+
+def span(first: date, last: date) -> str:
+    ending = f"{last.day} {last:%b %Y}"
+    if last == first:
+        return ending
+    year = "" if last.year == first.year else f" {first.year}"
+    return f"{first.day} {first:%b}{year} to {ending}"
+
+
+def read_periods(published: Published, protocol_id: str) -> list[Period]:
+    health = published.rows(
+        """select cast(period_start as date), status, detail from ldp__health
+        where protocol_id = ? and status <> 'ok' order by status, check_name""",
+        protocol_id,
+    )
+    rows = published.rows(
+        f"""select cast(period_start as date), cast(period_end as date), first_day, last_day,
+            is_partial, is_latest, is_stray, n_reports, estimated_total, counted_unit
+        from ldp__cell_estimates inner join ({_days(published)}) using (protocol_id, period_start)
+        where protocol_id = ? and cell_index = 0 order by 1""",
+        protocol_id,
+    )
+    if not rows:
+        raise InvalidInput(
+            f"The last build counted no report for {protocol_id}. Load some and run `geoldp build`; "
+            "ldp__rejections shows any that were rejected."
+        )
+    periods = []
+    for start, end, first_day, last_day, is_partial, is_latest, is_stray, n, total, unit in rows:
+        warnings = tuple(row[1:] for row in health if row[0] in (start, None))
+        # A whole period keeps its name even if its first or last day happened to have no report.
+        if not is_partial and (end - start).days <= 31:
+            first_day, last_day = start, end - timedelta(days=1)
+        flags = bool(is_partial), bool(is_latest), bool(is_stray)
+        periods.append(Period(start, end, first_day, last_day, *flags, int(n), float(total), unit, warnings))
+    return periods
+
+
+def _days(published: Published) -> str:
+    if "ldp__periods" in published.tables:
+        return """select protocol_id, period_start, first_day, last_day, is_partial, is_latest, is_stray
+            from ldp__periods"""
+    # Release 1.0 has only the tallies to go by, and knows no strays.
+    return """
+        select protocol_id, period_start, min(report_date) as first_day, max(report_date) as last_day,
+            period_start = max(period_start) over protocol as is_latest, false as is_stray,
+            period_end - period_start <= 31 and (
+                min(first_day) over protocol > period_start or max(last_day) over protocol + 1 < period_end
+            ) as is_partial
+        from ldp__daily_tallies group by protocol_id, period_start, period_end
+        window protocol as (partition by protocol_id)"""
+
+
+def latest(periods: list[Period] | tuple[Period, ...]) -> Period:
+    return next((period for period in periods if period.is_latest), periods[-1])
+
+
+def choose_periods(
+    periods: list[Period], protocol_id: str, *, day: date | None, latest_only: bool, with_strays: bool
+) -> list[Period]:
+    """The period that holds `day`; without one, the latest period or all of them."""
+    real = [period for period in periods if not period.is_stray] or periods
+    if day is None:
+        return [latest(real)] if latest_only else periods if with_strays else real
+    if held := [period for period in periods if period.start <= day < period.end]:
+        return held
+    raise InvalidInput(
+        f"No period with reports for {protocol_id} holds {day}. "
+        f"The first starts on {real[0].start} and the last on {real[-1].start}."
+    )

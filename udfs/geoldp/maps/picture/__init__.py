@@ -1,0 +1,1 @@
+"""One period as a PNG."""

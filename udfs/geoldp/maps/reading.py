@@ -1,0 +1,226 @@
+"""Reads one protocol's estimates, tests and ranks from published.duckdb."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from math import prod
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from geoldp.device.errors import InvalidInput
+from geoldp.files.engine import literal, shown
+from geoldp.maps.axes import read_parts, read_region_sets
+from geoldp.maps.periods import Period, choose_periods, read_periods
+from geoldp.maps.privacy import read_privacy
+from geoldp.maps.results import Axis, Estimates, Floats, Quantile, Results, State, Table
+from geoldp.published.reader import Published, open_published
+
+MAX_ESTIMATES = 5_000_000
+Keys = Mapping[str, Sequence[object]]  # For each column that names an item, every item's value.
+
+
+def read_results(
+    path: Path, protocol_id: str, *, day: date | None, latest_only: bool, with_strays: bool = False
+) -> Results:
+    """The period that holds `day`; without one, the latest period or all of them."""
+    with open_published(path) as published:
+        settings = published.optional(
+            "ldp__protocols", "mechanism", "false_discovery_rate", "floor", "max_ticks"
+        )
+        rows = published.rows(f"select protocol_id, {settings} from ldp__protocols order by 1")
+        protocols = {row[0]: row[1:] for row in rows}
+        if protocol_id not in protocols:
+            raise InvalidInput(
+                f"The last build has no protocol {shown(protocol_id)}. "
+                f"It has: {', '.join(protocols) or 'none'}. Run `geoldp build` after adding one."
+            )
+        mechanism, rate, floor, max_ticks = protocols[protocol_id]
+        parts = read_parts(published, protocol_id)
+        every = read_periods(published, protocol_id)
+        periods = choose_periods(
+            every, protocol_id, day=day, latest_only=latest_only, with_strays=with_strays
+        )
+        n_cells = prod(len(part.values) for part in parts)
+        if len(periods) * n_cells > MAX_ESTIMATES:
+            raise InvalidInput(
+                f"{len(periods):,} periods of {n_cells:,} cells are more than the {MAX_ESTIMATES:,} "
+                "estimates that a page may hold. Choose one with --period, or build with a longer period."
+            )
+        reader = _Reader(published, protocol_id, periods, every, floor or 0)
+        sets = tuple(axis for part in parts for axis in read_region_sets(published, protocol_id, part))
+        cells = reader.cells(parts)
+        tables = (cells, *reader.margins(cells), *reader.regions(parts, sets), *reader.flows(parts, sets))
+        return Results(
+            protocol_id=protocol_id,
+            false_discovery_rate=rate,
+            allows_several_answers=max_ticks is not None,
+            privacy=read_privacy(published, protocol_id, mechanism),
+            parts=parts,
+            region_sets=sets,
+            periods=tuple(periods),
+            n_strays_left_out=0 if day else sum(each.is_stray and each not in periods for each in every),
+            tables=tables,
+            quantiles=reader.quantiles(parts),
+        )
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """Some rows of a published table, and where each belongs in an array of periods by items."""
+
+    rows: pa.Table | None
+    shape: tuple[int, int]
+
+    def has(self, column: str) -> bool:
+        return self.rows is not None and column in self.rows.column_names
+
+    def numbers(self, column: str) -> Floats:
+        if self.rows is None or not self.has(column):
+            return np.broadcast_to(np.nan, self.shape)
+        return self._placed(self.rows[column].cast(pa.float64()), np.nan)
+
+    def texts(self, column: str) -> tuple[Floats, list[str | None]]:
+        """Indices into a list of the distinct texts, which starts with null."""
+        if self.rows is None or not self.has(column):
+            return np.broadcast_to(0.0, self.shape), [None]
+        encoded = self.rows[column].cast(pa.string()).combine_chunks().dictionary_encode()
+        return self._placed(encoded.indices.fill_null(-1), -1) + 1, [None, *encoded.dictionary.to_pylist()]
+
+    def tested(self, column: str) -> Floats:
+        """The column where its test is significant, 0 where it is not, and NaN where none was made."""
+        is_significant = self.numbers("is_significant")
+        return np.where(is_significant == 0, 0, is_significant * self.numbers(column))
+
+    def _placed(self, values: pa.Array, missing: float) -> Floats:
+        assert self.rows is not None
+        grid = np.full(self.shape, missing, dtype=np.float64)
+        grid[np.array(self.rows["at_period"]), np.array(self.rows["at_item"])] = np.array(values)
+        return grid
+
+
+_COLUMNS = (
+    *("estimated_count", "standard_error", "ci_low", "ci_high", "interval_note", "smoothed_count"),
+    *("is_released", "suppression_reason", "rank_low", "rank_high"),
+    *("is_significant", "share_change", "change_note"),
+    *("share_change_per_period", "first_period_start", "last_period_start"),
+)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    published: Published
+    protocol_id: str
+    periods: list[Period]
+    every_period: list[Period]
+    floor: float
+
+    def cells(self, parts: tuple[Axis, ...]) -> Table:
+        keys = {"cell_index": range(prod(len(part.values) for part in parts))}
+        table = self._table(parts, keys, "ldp__cell_estimates", released="ldp__released_cells", tests="cell")
+        smoothed = self._grid("ldp__smoothed_cells", keys).numbers("smoothed_count")
+        return replace(table, estimates=replace(table.estimates, smoothed=smoothed))
+
+    def margins(self, cells: Table) -> list[Table]:
+        tables = []
+        for place, part in enumerate(cells.axes if len(cells.axes) > 1 else ()):
+            keys: Keys = {"part_name": [part.part] * len(part.values), "part_index": range(len(part.values))}
+            table = self._table((part,), keys, "ldp__margins")
+            others = tuple(axis + 1 for axis in range(len(cells.axes)) if axis != place)
+            smoothed = cells.estimates.smoothed.reshape(-1, *cells.shape).sum(axis=others)
+            tables.append(replace(table, estimates=replace(table.estimates, smoothed=smoothed)))
+        return tables
+
+    def regions(self, parts: tuple[Axis, ...], sets: tuple[Axis, ...]) -> list[Table]:
+        tables = []
+        for axis in sets:
+            n = len(axis.values)
+            keys = {"region_set": [axis.region_set] * n, "region": axis.values, "part_name": [axis.part] * n}
+            # Rows that name no part speak of the first that the set fits.
+            first = next(each for each in sets if each.region_set == axis.region_set)
+            if axis is first or self.published.has("ldp__region_estimates", "part_name"):
+                tables.append(self._table((axis,), keys, "ldp__region_estimates", tests="region"))
+        return [table for table in tables if not np.isnan(table.estimates.count).all()]
+
+    def flows(self, parts: tuple[Axis, ...], sets: tuple[Axis, ...]) -> list[Table]:
+        return []
+
+    def quantiles(self, parts: tuple[Axis, ...]) -> tuple[Quantile, ...]:
+        if "ldp__quantiles" not in self.published.tables or len(parts) > 1:
+            return ()
+        rows = self.published.rows(
+            """select cast(period_start as date), cast(quantile as double), bucket, low, high
+            from ldp__quantiles where protocol_id = ? order by 1, 2""",
+            self.protocol_id,
+        )
+        return tuple(Quantile(*row) for row in rows)
+
+    def _table(
+        self, axes: tuple[Axis, ...], keys: Keys, source: str, *, released: str = "", tests: str = ""
+    ) -> Table:
+        estimates = self._grid(source, keys)
+        release = self._grid(released, keys) if released else estimates
+        changes = self._grid(f"ldp__{tests}_changes", keys)
+        trends = self._grid(f"ldp__{tests}_trends", keys)
+        count, low = estimates.numbers("estimated_count"), estimates.numbers("ci_low")
+        if release.has("is_released"):
+            is_released = release.numbers("is_released") == 1
+        else:
+            # A region of one cell must not show what the floor hides there.
+            scale = np.array([[period.total / period.n_reports] for period in self.periods])
+            is_released = (low > 0) & (count >= self.floor * scale)
+        texts = (
+            release.texts("suppression_reason"),
+            estimates.texts("interval_note"),
+            changes.texts("change_note"),
+        )
+        sizes = (2, *(len(choices) for _, choices in texts))
+        codes = [array.astype(np.int64) for array in (is_released, *(indices for indices, _ in texts))]
+        used, state = np.unique(np.ravel_multi_index(codes, sizes), return_inverse=True)
+        states = tuple(
+            State(bool(flag), *(choices[at] for (_, choices), at in zip(texts, indices, strict=True)))
+            for flag, *indices in zip(*np.unravel_index(used, sizes), strict=True)
+        )
+        numbers = Estimates(
+            count=count,
+            standard_error=estimates.numbers("standard_error"),
+            low=low,
+            high=estimates.numbers("ci_high"),
+            smoothed=estimates.numbers("smoothed_count"),
+            rank_low=release.numbers("rank_low"),
+            rank_high=release.numbers("rank_high"),
+            change=changes.tested("share_change"),
+            trend=trends.tested("share_change_per_period"),
+            state=state.reshape(count.shape),
+            states=states,
+        )
+        return Table(axes, numbers, self._trend_span(trends), release.has("is_released"))
+
+    def _trend_span(self, trends: _Grid) -> tuple[date, date] | None:
+        if trends.rows is None or not len(trends.rows):
+            return None
+        first, last = (trends.rows[f"{end}_period_start"].cast(pa.date32()) for end in ("first", "last"))
+        last_start = max(last.unique().to_pylist())
+        ending = next(period for period in self.every_period if period.start == last_start)
+        return min(first.unique().to_pylist()), ending.last_day
+
+    def _grid(self, table: str, keys: Keys) -> _Grid:
+        columns = self.published.tables.get(table, {})
+        n_items = len(next(iter(keys.values())))
+        by_period = "period_start" in columns or (not columns and not table.endswith("_trends"))
+        shape = (len(self.periods) if by_period else 1, n_items)
+        if not columns:
+            return _Grid(None, shape)
+        connection = self.published.connection
+        starts = [period.start for period in self.periods]
+        connection.register("drawn", pa.table({"period_start": starts, "at_period": np.arange(len(starts))}))
+        known = {name: list(values) for name, values in keys.items() if name in columns}
+        connection.register("items", pa.table(known | {"at_item": np.arange(n_items)}))
+        query = f"""
+            select {"" if by_period else "0 as"} at_period, at_item,
+                {", ".join(name for name in _COLUMNS if name in columns)}
+            from {table} inner join items using ({", ".join(known)})
+            {"inner join drawn using (period_start)" if by_period else ""}
+            where protocol_id = {literal(self.protocol_id)}"""
+        return _Grid(connection.sql(query).to_arrow_table(), shape)

@@ -1,0 +1,90 @@
+"""The plain words that the page and the picture share."""
+
+import math
+import re
+from itertools import pairwise
+
+from geoldp.maps.periods import Period
+from geoldp.maps.results import Axis, Results, Table
+
+LAYERS = {"unbiased": "Estimate", "smoothed": "Smoothed", "change": "Change", "trend": "Trend"}
+SUPPRESSION_REASONS = {
+    "not_significant": "It cannot be told from noise.",
+    "below_floor": "It is under the smallest count that may be shown.",
+    "no_interval": "It has no range that can be trusted.",
+}
+BARS_NOTE = "Lines are 95% ranges. A grey line with no bar is unknown, not zero."
+_TIME = re.compile(r"(^|[^a-z])(hour|time|daypart|year|date)s?([^a-z]|$)", re.IGNORECASE)
+
+
+def value_labels(axis: Axis) -> list[str]:
+    if axis.kind != "buckets" or axis.region_set:
+        return list(axis.values)
+    below, above = ("before", "later") if _TIME.search(axis.alphabet) else ("under", "more")
+    edges = [value[1:].partition(",")[0] for value in axis.values[1:]]
+    between = [f"{low} to {below} {high}" for low, high in pairwise(edges)]
+    return [f"{below} {edges[0]}", *between, f"{edges[-1]} or {above}"]
+
+
+def level_name(axis: Axis) -> str:
+    if axis.is_parents:
+        return f"Larger hexagons (H3 level {axis.region_set.removeprefix('h3_res_')})"
+    return axis.region_set or {"h3": "Hexagons", "districts": "Districts"}.get(axis.kind, "Answers")
+
+
+def noun(axis: Axis) -> str:
+    """What one of its values is."""
+    if not axis.is_map:
+        return "group" if axis.region_set else "answer"
+    if axis.region_set and not axis.is_parents:
+        return "region"
+    return "hexagon" if axis.kind == "h3" else "district"
+
+
+def basis(period: Period) -> str:
+    """What the numbers of a period rest on."""
+    reports = f"{period.n_reports:,} randomized report{'' if period.n_reports == 1 else 's'}"
+    if period.is_scaled:
+        return f"{reports} from a sample, scaled up to about {period.total:,.0f} {period.counted_unit}."
+    return f"{reports}. Counts are {period.counted_unit}."
+
+
+def notices(period: Period) -> list[tuple[str, str]]:
+    """The status and text of all that a reader must know before the numbers."""
+    found = []
+    if period.is_stray:
+        found.append(("warn", "This period lies far from the others. Its reports probably have wrong dates."))
+    if period.is_partial:
+        n_days = (period.last_day - period.first_day).days + 1
+        text = f"Its reports span {n_days} of its {(period.end - period.start).days} days"
+        found.append(("partial", f"{text}, so its counts are lower than a whole period's. Compare shares."))
+    return [*found, *period.warnings]
+
+
+def layer_notes(results: Results, table: Table) -> dict[str, str]:
+    rate = f"{100 * results.false_discovery_rate:.3g}%"
+    empty = f"On average, up to {rate} of the coloured ones are empty."
+    tests = (
+        "This is about each one's share of all, not its count. Grey may have changed too, by less than the "
+        f"noise. On average, up to {rate} of the coloured ones are false alarms."
+    )
+    return {
+        "unbiased": "Grey is unknown, not zero: too few to tell from the noise."
+        + (f" {empty}" if table.has_release_test else ""),
+        "smoothed": (
+            "A model's best guess, which borrows from neighbouring places. "
+            "It has no ranges, and is flat where the reports show no shape."
+        ),
+        "change": tests,
+        "trend": tests,
+    }
+
+
+def amount(count: float, low: float, high: float, period: Period) -> str:
+    """An estimate with its range; or, for one that is not released and so NaN, what can still be said."""
+    if not math.isnan(count):
+        return f"about {count:,.0f}" + ("" if math.isnan(low) else f" ({low:,.0f} to {high:,.0f})")
+    if math.isnan(high) or high >= period.total:
+        return "too few reports to say"
+    step = 10 ** max(len(f"{high:.0f}") - 2, 0)
+    return f"at most about {math.ceil(high / step) * step:,}"
