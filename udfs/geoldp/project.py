@@ -82,6 +82,10 @@ class Project:
         path = self.root / "dbt_project.yml"
         return read_yaml(path) if path.exists() else {}
 
+    def shown(self, path: Path) -> str:
+        """A path as messages show it."""
+        return Path(os.path.relpath(path, self.root)).as_posix()
+
     def protocol_file(self, protocol_id: str) -> Path:
         return self.root / "protocols" / f"{protocol_id}.json"
 
@@ -103,7 +107,8 @@ class Project:
 
 def read_yaml(path: Path) -> Any:
     """A mapping that keeps the file's comments."""
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     yaml = YAML()
     yaml.allow_duplicate_keys = yaml.preserve_quotes = True

@@ -123,6 +123,8 @@ def test_no_point_of_a_random_box_falls_in_other(author):
         (collection(feature(polygon(BOX)), 7), "feature 2 is not GeoJSON"),
         (in_crs(collection(feature(polygon(BOX))), "urn:ogc:def:crs:EPSG::4807"), "EPSG::4807"),
         (collection(feature(in_crs(polygon(BOX), "EPSG:4230"))), "EPSG:4230"),
+        ({"type": "linestring", "coordinates": BOX}, "no Polygon"),
+        (polygon(), "no Polygon"),
         ({"type": "Topology"}, "'Topology'"),
         (polygon(ring(-17, -35, 51, 37)), "Resolution 4 needs about"),
     ],

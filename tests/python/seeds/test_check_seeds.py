@@ -83,6 +83,15 @@ def test_each_fault_is_named_with_its_file_and_row(author, seed, change, message
         seeds.check_seeds(author.project)
 
 
+def test_adding_to_a_seed_mends_its_header_and_its_ragged_rows(author):
+    author.edit(
+        "alphabets", lambda text: text.replace("cell_index", "Cell Index").replace("b\n", "b,\n,,\n \n")
+    )
+    author.run("alphabet new --labels x,y")
+    seeds.check_seeds(author.project)
+    assert list(seeds.read_alphabets(author.project)) == ["q", "map", "new"]
+
+
 def test_a_command_catches_an_edit_without_the_protocol_file(author):
     author.project.protocol_file("007").unlink()
     author.edit("protocols", swap("grr,2,", "grr,3,"))

@@ -131,9 +131,9 @@ def _polygons(feature: Any, where: str) -> Iterator[Shape]:
         raise InvalidInput(
             f"{where} is a {geometry['type']!r:.40}, not a GeoJSON polygon. {_CONVERT}"
         ) from None
-    except (ShapelyError, TypeError, ValueError, LookupError, AttributeError, OverflowError):
+    except (ShapelyError, TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError):
         raise InvalidInput(f"{where}: {_BAD_RING}") from None
-    for part in parts[~shapely.is_empty(parts)]:
+    for part in parts[shapely.get_num_points(shapely.get_exterior_ring(parts)) > 0]:
         shell, *holes = (_unwrapped(shapely.get_coordinates(ring), where) for ring in shapely.get_rings(part))
         middle = np.array([(shell[:, 0].min() + shell[:, 0].max()) / 2, 0])
         # Across the antimeridian, a hole may have been unwrapped to the other side than its shell.

@@ -17,8 +17,9 @@ from geoldp.seeds.alphabets import ALPHABETS, AlphabetSeed, alphabet_rows
 from geoldp.seeds.ids import check_unused, note_spelling
 from geoldp.seeds.protocols import PROTOCOLS, ProtocolSeed
 from geoldp.seeds.regions import REGIONS, check_region_set
-from geoldp.seeds.seed_file import check_quoting, read_seed
+from geoldp.seeds.seed_file import read_seed
 from geoldp.seeds.settings import SETTINGS, check_settings
+from geoldp.seeds.unloadable import check_loadable
 
 
 def write_empty_seeds(project: Project) -> None:
@@ -115,13 +116,7 @@ def check_seeds(project: Project) -> None:
     layouts = [ALPHABETS, PROTOCOLS, *([REGIONS] if project.var(REGIONS.name) else [])]
     layouts = [layout for layout in layouts if project.seed_name(layout.name)]
     for layout in layouts:
-        seed = read_seed(project, layout)
-        if not seed.path.exists():
-            raise seed.fault(
-                "the file is missing. Restore it from version control, or make it with the one line "
-                f"{','.join(layout.required)}"
-            )
-        check_quoting(seed)
+        check_loadable(read_seed(project, layout))
     if ALPHABETS in layouts and PROTOCOLS in layouts:
         stored = ProtocolSeed(project)
         for protocol_id in stored.rows:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from os.path import relpath
-from pathlib import Path
 
 import click
 
@@ -15,7 +13,7 @@ def writing_seed(project: Project, name: str) -> Iterator[str]:
     """Gives the seed's path as messages show it."""
     path = project.seed(name)
     is_new = not path.exists()
-    yield Path(relpath(path, project.root)).as_posix()
+    yield project.shown(path)
     if is_new:
         click.echo(
             f"Note: {path.name} is a new seed. Give each of its columns a text type in `column_types`, and "
