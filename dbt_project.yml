@@ -20,7 +20,8 @@ models:
       +materialized: view
     marts:
       +contract:
-        enforced: true
+        # The YAML has DuckDB's names for the types.
+        enforced: "{{ (target.type == 'duckdb') | as_bool }}"
       +meta:
         ldp_publish: true
       ldp__functions:

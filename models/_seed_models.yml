@@ -180,6 +180,11 @@ models:
 
   - name: ldp__protocol_parts
     description: One row for each alphabet of each protocol.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__protocol_parts_has_sound_rows
+          arguments:
+            key: protocol_id, part_position
     columns: &protocol_parts_columns
       - *protocol_id
       - name: part_position
@@ -204,6 +209,11 @@ models:
 
   - name: ldp__cells
     description: One row for each protocol and cell.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__cells_has_sound_rows
+          arguments:
+            key: protocol_id, cell_index
     columns: &cells_columns
       - *protocol_id
       - &cell_index

@@ -1,8 +1,14 @@
-{# An aggregate over an upstream model, read while compiling. The default stands in before that model exists. #}
-{% macro ldp_look_up(relation, aggregate, default) %}
-    {%- if not execute or load_relation(relation) is none -%}
-        {%- do return(default) -%}
+{# Rows of an upstream table, read while compiling. There are none before that table exists. #}
+{% macro ldp_look_up_all(relation, columns, condition='true') %}
+    {%- if not execute or relation is none or load_relation(relation) is none -%}
+        {%- do return([]) -%}
     {%- endif -%}
-    {%- set value = run_query('select ' ~ aggregate ~ ' as found from ' ~ relation).rows[0][0] -%}
-    {%- do return(default if value is none else value) -%}
+    {%- do return(run_query('select ' ~ columns ~ ' from ' ~ relation ~ ' where ' ~ condition).rows | list) -%}
+{% endmacro %}
+
+
+{# One aggregate, likewise. The default stands in for a missing table and for null. #}
+{% macro ldp_look_up(relation, aggregate, default) %}
+    {%- set rows = geoldp.ldp_look_up_all(relation, aggregate ~ ' as found') -%}
+    {%- do return(rows[0][0] if rows and rows[0][0] is not none else default) -%}
 {% endmacro %}

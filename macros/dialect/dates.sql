@@ -30,3 +30,12 @@
 {% macro spark__ldp_utc_date(instant) -%}
     date_from_unix_date(cast(floor(unix_seconds(try_cast({{ instant }} as timestamp)) / 86400) as int))
 {%- endmacro %}
+
+
+{# Microseconds since 1970, whatever the session's time zone. A time without a zone is taken as UTC. #}
+{% macro ldp_microseconds(time) %}{{ return(adapter.dispatch('ldp_microseconds', 'geoldp')(time)) }}{% endmacro %}
+{% macro default__ldp_microseconds(time) -%}
+    case when isfinite({{ time }}) then cast(extract(epoch from {{ time }}) * 1000000 as bigint) end
+{%- endmacro %}
+{% macro duckdb__ldp_microseconds(time) %}epoch_us({{ time }}){% endmacro %}
+{% macro spark__ldp_microseconds(time) %}unix_micros(cast({{ time }} as timestamp)){% endmacro %}

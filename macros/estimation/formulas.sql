@@ -51,3 +51,29 @@
         {%- endif %}
     end)
 {%- endmacro %}
+
+
+{# A value limited to [0, most]. Unlike least and greatest, it keeps a null. #}
+{% macro ldp_limit(value, most) -%}
+    (case when ({{ value }}) < 0 then 0 when ({{ value }}) > ({{ most }}) then ({{ most }}) else ({{ value }}) end)
+{%- endmacro %}
+
+
+{# What each report adds to the variance of an empty cell. #}
+{% macro ldp_empty_variance(p, q) -%}
+    {%- set p, q = geoldp.ldp_double(p), geoldp.ldp_double(q) -%}
+    ({{ q }} * (1 - {{ q }}) / pow({{ p }} - {{ q }}, 2))
+{%- endmacro %}
+
+
+{# What a report adds to that when its device is in the cell. #}
+{% macro ldp_variance_slope(p, q) -%}
+    {%- set p, q = geoldp.ldp_double(p), geoldp.ldp_double(q) -%}
+    ((1 - {{ p }} - {{ q }}) / ({{ p }} - {{ q }}))
+{%- endmacro %}
+
+
+{# What each report adds to the variances of all d cells together. Mechanisms are tuned to make this least. #}
+{% macro ldp_total_variance(p, q, d) -%}
+    ({{ d }} * {{ geoldp.ldp_empty_variance(p, q) }} + {{ geoldp.ldp_variance_slope(p, q) }})
+{%- endmacro %}

@@ -5,7 +5,7 @@
     `members` has protocol_id, group_id, n_cells and cell_index.
 #}
 {% macro ldp_group_couplings(members, protocols) -%}
-    select protocol_id, group_id, cell_index, cast(0 as bigint) as n_pairs from {{ members }} where false
+    select protocol_id, group_id, cell_index, cast(0 as bigint) as n_pairs from {{ members }} as members where false
     {%- for mechanism in geoldp.ldp_mechanisms().values() if 'couplings' in mechanism %}
     {%- set coupled = mechanism.couplings(members, protocols) %}
     {%- if coupled %}
@@ -19,7 +19,7 @@
 
 
 {#
-    One row for each protocol, period and group: the estimate of its cells' sum and the law of its variance.
+    One row for each protocol, period and group: the estimate of its cells' sum, its variance and its interval.
 
     Couplings add (pair_inside - pair_outside) for each pair and each device in a third cell. Those devices are
     counted as the mean inside the group times its true count, the mean outside it times the rest, and what
@@ -36,13 +36,13 @@
             (min(q) + max(q)) / 2 as q
         from {{ members }} as members
         inner join {{ cell_variances }} as cells using (protocol_id, cell_index)
-        group by all
+        group by protocol_id, period_start, group_id
     ),
 
     wholes as (
         select protocol_id, period_start, count(*) as n_all_cells, sum(support_count) as all_support
         from {{ cell_variances }}
-        group by all
+        group by protocol_id, period_start
     ),
 
     pair_counts as (
@@ -52,21 +52,21 @@
             sum(case when members.n_cells is null then n_pairs else 0 end) as pairs_outside
         from {{ couplings }} as couplings
         left join {{ members }} as members using (protocol_id, group_id, cell_index)
-        group by all
+        group by protocol_id, group_id
     ),
 
     paired_support as (
-        select protocol_id, period_start, group_id, sum(cast(n_pairs as double) * support_count) as paired_support
+        select protocol_id, period_start, group_id, sum({{ geoldp.ldp_double('n_pairs') }} * support_count) as paired_support
         from {{ couplings }} as couplings
         inner join {{ cell_variances }} as cells using (protocol_id, cell_index)
-        group by all
+        group by protocol_id, period_start, group_id
     ),
 
     joined as (
         select
             *,
-            coalesce(pairs_inside / n_cells, 0) as mean_inside,
-            coalesce(pairs_outside / nullif(n_all_cells - n_cells, 0), 0) as mean_outside,
+            coalesce({{ geoldp.ldp_double('pairs_inside') }} / n_cells, 0) as mean_inside,
+            coalesce({{ geoldp.ldp_double('pairs_outside') }} / nullif(n_all_cells - n_cells, 0), 0) as mean_outside,
             (pair_inside - pair_outside) / pow(p - q, 2) as variance_a_pair
         from sums
         inner join {{ totals }} as totals using (protocol_id, period_start)
@@ -86,11 +86,15 @@
             ) as coupled_constant,
             variance_a_pair * (mean_inside - mean_outside) as coupled_slope
         from joined
-    )
+    ),
+
+    group_laws as ({{ geoldp.ldp_with_variance('coupled') }}),
+
+    group_intervals as ({{ geoldp.ldp_with_interval('group_laws') }})
 
     select
-        protocol_id, period_start, period_end, group_id, n_cells, n_reports, p, q,
-        estimated_total, has_interval, counted_unit, interval_note, coupled_constant, coupled_slope,
-        {{ geoldp.ldp_estimate_columns('n_cells', 'coupled_constant', 'coupled_slope') }}
-    from coupled
+        protocol_id, period_start, period_end, group_id, n_cells, n_reports, support_count, p, q, max_repeats,
+        coupled_constant, coupled_slope,
+        {{ geoldp.ldp_estimate_columns() }}
+    from group_intervals
 {%- endmacro %}

@@ -99,7 +99,11 @@
         where report_date between asked_first and asked_last
     ),
 
-    range_totals as ({{ geoldp.ldp_period_totals('range_tallies', 'range_protocols') }}),
+    range_days as (
+        select protocol_id, report_date, period_start, period_end, sum(n_reports) as n_reports from range_tallies group by all
+    ),
+
+    range_totals as ({{ geoldp.ldp_period_totals('range_days', 'range_protocols') }}),
 
     range_cells as ({{ geoldp.ldp_cell_variances('range_tallies', 'range_totals', 'range_protocols', 'ldp__cells') }})
 {%- endmacro %}
@@ -108,7 +112,10 @@
 {% macro ldp_range_query() -%}
     {{ geoldp.ldp_range_steps() }}
 
-    select {{ geoldp.ldp_cell_estimate_columns() }} from range_cells
+    select
+        protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count,
+        estimated_count, estimated_share, standard_error, ci_low, ci_high, estimated_total, counted_unit, interval_note
+    from range_cells
 {%- endmacro %}
 
 
@@ -140,6 +147,8 @@
 
     range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols') }})
 
-    select protocol_id, period_start, period_end, n_cells, n_reports, {{ geoldp.ldp_interval_columns() }}, counted_unit, interval_note
+    select
+        protocol_id, period_start, period_end, n_cells, n_reports,
+        estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note
     from ({{ geoldp.ldp_group_variances('range_members', 'range_couplings', 'range_cells', 'range_totals') }})
 {%- endmacro %}

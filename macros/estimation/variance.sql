@@ -1,74 +1,51 @@
 {#
-    The variance of an estimate is a function of the true count c:
+    Adds to each row, which stands for a sum of n_cells cells, its estimate and the law of its variance. That is a
+    function of the true count c, in one form for any mechanism, memoized or sampled:
 
         variance_constant + variance_linear c + variance_quadratic c^2
 
-    That one form covers a cell or a sum of cells, under any mechanism, memoized or sampled.
+    `sums` has n_cells, support_count, p, q, the columns of ldp_period_totals, and coupled_constant and
+    coupled_slope, which are 0 unless ldp_group_variances says otherwise.
 #}
+{% macro ldp_with_variance(sums) -%}
+    {#- What a report adds to the variance of an empty sum, and what it adds to that from inside the sum. #}
+    with terms as (
+        select
+            *,
+            {%- for of in ['', 'memo_'] %}
+            {%- set p, q, inside, outside = of ~ 'p', of ~ 'q', of ~ 'pair_inside', of ~ 'pair_outside' %}
+            n_cells * ({{ q }} * (1 - {{ q }}) + (n_cells - 1) * ({{ outside }} - {{ q }} * {{ q }}))
+                / pow({{ p }} - {{ q }}, 2) as {{ of }}empty_term,
+            (1 - {{ p }} - {{ q }}) / ({{ p }} - {{ q }})
+                + 2 * (n_cells - 1) * ({{ inside }} - {{ outside }} - {{ q }} * ({{ p }} - {{ q }}))
+                / pow({{ p }} - {{ q }}, 2) as {{ of }}inside_term,
+            {%- endfor %}
+            least(n_cells, coalesce(max_ticks, 1)) as most_ticks,
+            n_cells * q * n_reports as support_if_empty
+        from {{ sums }} as sums
+    ),
 
-{# A value limited to [0, most]. Unlike least and greatest, it keeps a null. #}
-{% macro ldp_limit(value, most) -%}
-    (case when ({{ value }}) < 0 then 0 when ({{ value }}) > ({{ most }}) then ({{ most }}) else ({{ value }}) end)
-{%- endmacro %}
+    {# Reports that share a stored answer share its noise, which so counts at most max_repeats - 1 more times. -#}
+    law as (
+        select
+            *,
+            scale * (support_count - support_if_empty) / (p - q) as estimated_count,
+            scale * scale * (
+                n_reports * (empty_term + (max_repeats - 1) * coalesce(memo_empty_term, 0)) + coupled_constant
+            ) as variance_constant,
+            scale * (inside_term + (max_repeats - 1) * coalesce(memo_inside_term, 0) + coupled_slope)
+                + (scale - 1) * most_ticks as variance_linear,
+            case when is_population_known then (1 - scale) / estimated_total else 0 end as variance_quadratic,
+            estimated_total * most_ticks as largest_count,
+            -scale * support_if_empty / (p - q) as lowest_estimate,
+            scale * max_repeats / (p - q) as count_step,
+            p + (n_cells - 1) * q > case when n_reports < 30 then 0.25 else 0.5 end as can_skew_down
+        from terms
+    ),
 
+    limited as (select *, least(greatest(estimated_count, 0), largest_count) as possible_count from law)
 
-{# What each report adds to the variance of an empty cell. #}
-{% macro ldp_empty_variance(p, q) -%}
-    {%- set p, q = geoldp.ldp_double(p), geoldp.ldp_double(q) -%}
-    ({{ q }} * (1 - {{ q }}) / pow({{ p }} - {{ q }}, 2))
-{%- endmacro %}
-
-
-{# What a report adds to that when its device is in the cell. #}
-{% macro ldp_variance_slope(p, q) -%}
-    {%- set p, q = geoldp.ldp_double(p), geoldp.ldp_double(q) -%}
-    ((1 - {{ p }} - {{ q }}) / ({{ p }} - {{ q }}))
-{%- endmacro %}
-
-
-{# What each report adds to the variances of all d cells together. Mechanisms are tuned to make this least. #}
-{% macro ldp_total_variance(p, q, d) -%}
-    ({{ d }} * {{ geoldp.ldp_empty_variance(p, q) }} + {{ geoldp.ldp_variance_slope(p, q) }})
-{%- endmacro %}
-
-
-{# The same two terms for a sum of m cells, from the columns p, q, pair_inside and pair_outside under a prefix. #}
-{% macro ldp_sum_terms(m, prefix) %}
-    {%- set p, q, inside, outside = prefix ~ 'p', prefix ~ 'q', prefix ~ 'pair_inside', prefix ~ 'pair_outside' -%}
-    {%- set gap = '(' ~ p ~ ' - ' ~ q ~ ')' -%}
-    {%- set empty -%}
-        ({{ m }} * {{ geoldp.ldp_empty_variance(p, q) }}
-            + {{ m }} * ({{ m }} - 1) * ({{ outside }} - {{ q }} * {{ q }}) / pow({{ gap }}, 2))
-    {%- endset -%}
-    {%- set slope -%}
-        ({{ geoldp.ldp_variance_slope(p, q) }}
-            + 2 * ({{ m }} - 1) * ({{ inside }} - {{ outside }} - {{ q }} * {{ gap }}) / pow({{ gap }}, 2))
-    {%- endset -%}
-    {%- do return({'empty': empty, 'slope': slope}) -%}
-{% endmacro %}
-
-
-{#
-    Select-list columns for a sum of m cells: its estimate and the law of its variance. They read support_count
-    and the columns of ldp_period_totals. `coupled` and `coupled_slope` are what ldp_group_couplings adds.
-
-    Memoized reports that share a stored answer share its noise. No answer is sent more than max_repeats
-    times, so that noise counts at most max_repeats - 1 more times.
-#}
-{% macro ldp_estimate_columns(m, coupled=0, coupled_slope=0) -%}
-    {%- set fresh, stored = geoldp.ldp_sum_terms(m, ''), geoldp.ldp_sum_terms(m, 'memo_') -%}
-    {%- set ticks = 'least(' ~ m ~ ', coalesce(max_ticks, 1))' -%}
-    scale * {{ geoldp.ldp_debias('support_count', m ~ ' * n_reports', 'p', 'q') }} as estimated_count,
-    scale * scale * (
-        n_reports * ({{ fresh.empty }} + coalesce((max_repeats - 1) * {{ stored.empty }}, 0)) + {{ coupled }}
-    ) as variance_constant,
-    scale * ({{ fresh.slope }} + coalesce((max_repeats - 1) * {{ stored.slope }}, 0) + {{ coupled_slope }})
-        + (scale - 1) * {{ ticks }} as variance_linear,
-    case when is_population_known then (1 - scale) / estimated_total else 0 end as variance_quadratic,
-    estimated_total * {{ ticks }} as largest_count,
-    scale * {{ geoldp.ldp_debias(0, m ~ ' * n_reports', 'p', 'q') }} as lowest_estimate,
-    scale * max_repeats / (p - q) as count_step,
-    p + ({{ m }} - 1) * q > case when n_reports < 30 then 0.25 else 0.5 end as can_skew_down
+    select *, {{ geoldp.ldp_variance_at('possible_count') }} as estimated_variance from limited
 {%- endmacro %}
 
 
@@ -77,7 +54,9 @@
 {%- endmacro %}
 
 
-{# The variance at the estimate, limited to what a true count can be. #}
-{% macro ldp_estimated_variance() -%}
-    {{ geoldp.ldp_variance_at(geoldp.ldp_limit('estimated_count', 'largest_count')) }}
+{# What a model keeps of ldp_with_variance and ldp_with_interval. #}
+{% macro ldp_estimate_columns() -%}
+    estimated_count, estimated_share, standard_error, ci_low, ci_high, estimated_total, estimated_variance,
+    variance_constant, variance_linear, variance_quadratic, largest_count, lowest_estimate, count_step, can_skew_down,
+    has_interval, counted_unit, interval_note
 {%- endmacro %}

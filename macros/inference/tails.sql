@@ -1,6 +1,9 @@
-{# P(Z > z) for a standard normal Z, within 0.3% of itself however far out (Borjesson and Sundberg, 1979). #}
+{#
+    P(Z > z) for a standard normal Z, within 0.3% of itself (Borjesson and Sundberg, 1979). It is 0 from 1e-283 on,
+    since Postgres takes an underflow for an error.
+#}
 {% macro ldp_normal_tail(z) -%}
-    (case when {{ z }} <= 0 then 0.5 else
+    (case when {{ z }} <= 0 then 0.5 when {{ z }} > 36 then 0 else
         exp(-pow({{ z }}, 2) / 2) / sqrt(2 * pi()) / (0.661 * {{ z }} + 0.339 * sqrt(pow({{ z }}, 2) + 5.51))
     end)
 {%- endmacro %}
@@ -25,23 +28,31 @@
     n * rate is tiny, where the normal one is off by orders of magnitude, and it needs no gamma function.
 #}
 {% macro ldp_binomial_tail(relation, k, n, rate) -%}
-    select
-        *,
-        case when tail_root > 0.01 then {{ geoldp.ldp_normal_tail('(tail_root + ln(tail_wald / tail_root) / tail_root)') }} else 1 end as p_value
-    from (
+    with tail_counts as (
+        select
+            *,
+            {{ geoldp.ldp_double(k) }} - 0.5 as tail_k,
+            {{ geoldp.ldp_double(n) }} as tail_n,
+            {{ geoldp.ldp_double(n) }} * ({{ rate }}) as tail_mean
+        from {{ relation }}
+    ),
+
+    tail_statistics as (
         select
             *,
             case when tail_k > tail_mean then sqrt(greatest(
-                {{ geoldp.ldp_deviance('tail_k', 'tail_mean') }} + {{ geoldp.ldp_deviance('tail_n - tail_k', 'tail_n - tail_mean') }}, 0
+                {{ geoldp.ldp_deviance('tail_k', 'tail_mean') }}
+                + {{ geoldp.ldp_deviance('tail_n - tail_k', 'tail_n - tail_mean') }},
+                0
             )) end as tail_root,
-            case when tail_k > tail_mean then (tail_k - tail_mean) / sqrt(tail_mean * (1 - tail_mean / tail_n)) end as tail_wald
-        from (
-            select
-                *,
-                cast({{ k }} as double) - 0.5 as tail_k,
-                cast({{ n }} as double) as tail_n,
-                cast({{ n }} as double) * ({{ rate }}) as tail_mean
-            from {{ relation }}
-        ) as counts
-    ) as statistics
+            (tail_k - tail_mean) / sqrt(nullif(tail_mean * (1 - tail_mean / tail_n), 0)) as tail_wald
+        from tail_counts
+    ),
+
+    tail_scores as (
+        select *, case when tail_root > 0.01 then tail_root + ln(tail_wald / tail_root) / tail_root end as tail_z
+        from tail_statistics
+    )
+
+    select *, coalesce({{ geoldp.ldp_normal_tail('tail_z') }}, 1) as p_value from tail_scores
 {%- endmacro %}

@@ -15,7 +15,7 @@
 {# The largest dimension in use, which is how many steps the SQL needs; 0 when no protocol uses pgr. #}
 {% macro ldp_pgr_digits() %}
     {%- do return(geoldp.ldp_look_up(
-        ref('ldp__protocols'), "max(dimension) filter (where mechanism = 'pgr')", 0
+        ref('int_ldp__protocols'), "max(dimension) filter (where mechanism = 'pgr')", 0
     ) | int) -%}
 {% endmacro %}
 

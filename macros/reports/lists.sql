@@ -5,8 +5,7 @@
 
 {# The id and fingerprint of each protocol that takes lists. The seed check has made both safe to quote. #}
 {% macro ldp_bits_protocols(protocols) %}
-    {%- set line = "case when payload = 'bits' then concat(protocol_id, ' ', fingerprint) end" -%}
-    {%- do return(geoldp.ldp_look_up(protocols, geoldp.ldp_lines(line, 'protocol_id'), '').split() | batch(2) | list) -%}
+    {%- do return(geoldp.ldp_look_up_all(protocols, 'protocol_id, fingerprint', "payload = 'bits' order by protocol_id")) -%}
 {% endmacro %}
 
 
@@ -41,7 +40,7 @@
 {%- endmacro %}
 
 
-{# Each faulty list with its reason. `shapes` and `votes` are the tallies of ldp_tally that point to them. #}
+{# Each faulty list with its reason. `shapes` and `votes` are the counts of ldp_tally_entries that point to them. #}
 {% macro ldp_faulty_lists(reports, protocols, bits_protocols, shapes, votes) -%}
     {%- set lists = geoldp.ldp_lists(reports, bits_protocols) %}
     with suspect_days as (

@@ -1,23 +1,49 @@
-{# Why a payload is rejected, or null. It reads `protocols.index_bound`. #}
-{% macro ldp_payload_fault(is_well_formed, lowest, highest) -%}
-    case
-        when not coalesce({{ is_well_formed }}, false) then 'malformed_payload'
-        when {{ lowest }} < 0 or {{ highest }} >= protocols.index_bound then 'index_out_of_range'
-    end
+{#
+    From reports to tallies: rows by day, protocol, reason for rejection and payload index. A counted one-integer
+    report adds to n_reports and n_votes of its value. A `bits` report adds to n_reports where payload_index is
+    null, and to n_votes of each of its bits.
+#}
+
+{#
+    The tallies of `reports`, of which `later_copies` are rejected for their id. Tallying everything and taking
+    those few out again is far cheaper than removing them first.
+
+    `reports` is a subquery, not a CTE: it is read more than once, and must not be held in memory.
+#}
+{% macro ldp_tallies(reports, later_copies, protocols) -%}
+    {%- set bits_protocols = geoldp.ldp_bits_protocols(protocols) -%}
+    with entries as (
+        select * from ({{ geoldp.ldp_tally_entries(reports, protocols, bits_protocols) }}) as loaded
+        union all
+        select protocol_id, report_date, reason, payload_index, -n_reports, -n_votes, -n_without_fingerprint
+        from ({{ geoldp.ldp_tally_entries(later_copies, protocols, bits_protocols) }}) as resent
+        union all
+        select protocol_id, report_date, reason, null, count(*), 0, 0
+        from {{ later_copies }} as later_copies
+        group by protocol_id, report_date, reason
+    )
+
+    {{ geoldp.ldp_summed('entries') }}
 {%- endmacro %}
 
 
-{#
-    Tallies of a relation of reports, by day, protocol and reason for rejection, still to be summed. A counted
-    one-integer report adds to n_reports and n_votes of its value. A `bits` report adds to n_reports where
-    payload_index is null, and to n_votes of each of its bits.
+{% macro ldp_summed(entries) -%}
+    select
+        protocol_id,
+        {{ geoldp.ldp_tally_day() }} as report_date,
+        reason,
+        cast(payload_index as bigint) as payload_index,
+        cast(sum(n_reports) as bigint) as n_reports,
+        cast(sum(n_votes) as bigint) as n_votes,
+        cast(sum(n_without_fingerprint) as bigint) as n_without_fingerprint
+    from {{ entries }}
+    group by 1, 2, 3, 4
+    having sum(n_reports) != 0 or sum(n_votes) != 0
+{%- endmacro %}
 
-    Counting comes first, and the checks then run on a few thousand tallies and not on every report.
 
-    `reports` is a subquery, not a CTE: it is read more than once, and must not be held in memory.
-    `bits_protocols` comes from ldp_bits_protocols.
-#}
-{% macro ldp_tally(reports, protocols, bits_protocols) -%}
+{# Tallies still to be summed. Counting comes first, so the checks run on thousands of rows, not on every report. #}
+{% macro ldp_tally_entries(reports, protocols, bits_protocols) -%}
     with counted as (
         select protocol_id, report_date, fingerprint, value, count(*) as n_reports, count(bits) as n_lists
         from {{ reports }} as reports
@@ -32,52 +58,58 @@
         select protocol_id, report_date, fingerprint, value, true, n_lists
         from counted
         where n_lists > 0
-    ),
+    )
+    {%- if bits_protocols %},
 
-    {% if bits_protocols -%}
     votes as ({{ geoldp.ldp_list_votes(reports, bits_protocols) }}),
 
-    faulty_lists as ({{ geoldp.ldp_faulty_lists(reports, protocols, bits_protocols, 'shapes', 'votes') }}),
+    faulty_lists as ({{ geoldp.ldp_faulty_lists(reports, protocols, bits_protocols, 'shapes', 'votes') }})
     {%- endif %}
 
-    checked as (
-        select
-            shapes.protocol_id, shapes.report_date, shapes.fingerprint, shapes.n_reports,
-            case when protocols.payload = 'value' then shapes.value end as value,
-            case
-                when not coalesce({{ geoldp.ldp_is_dated() }}, false) then 'no_date'
-                when protocols.fingerprint is null then 'unknown_protocol'
-                when shapes.fingerprint not in ('', protocols.fingerprint) then 'wrong_fingerprint'
-                when protocols.payload = 'value' then {{ geoldp.ldp_payload_fault(
-                    'shapes.value is not null and not shapes.has_list', 'shapes.value', 'shapes.value'
-                ) }}
-            end as reason
-        from shapes
-        left join {{ protocols }} as protocols on shapes.protocol_id = protocols.protocol_id
-        {%- if bits_protocols %}
-        union all
-        select protocol_id, report_date, fingerprint, -1, null, null from faulty_lists
-        union all
-        select protocol_id, report_date, fingerprint, 1, null, reason from faulty_lists
-        {%- endif %}
-    )
+    select * from ({{ geoldp.ldp_checked_shapes('shapes', protocols, lists_come_later=true) }}) as checked
+    {%- if bits_protocols %}
+    union all
+    select protocol_id, report_date, null, payload_index, 0, n_votes, 0 from votes
+    union all
+    select protocol_id, report_date, reason, null, 1, 0, 0 from faulty_lists
+    union all
+    select protocol_id, report_date, null, null, -1, 0, case when fingerprint != '' then 0 else -1 end from faulty_lists
+    union all
+    select protocol_id, report_date, null, payload_index, 0, -1, 0
+    from (select protocol_id, report_date, {{ geoldp.ldp_each('bits') }} as payload_index from faulty_lists) as void_votes
+    {%- endif %}
+{%- endmacro %}
 
+
+{# The rules of the report format, over counts of reports that are alike but for their lists. #}
+{% macro ldp_checked_shapes(shapes, protocols, lists_come_later=false) -%}
     select
         protocol_id, report_date, reason,
         case when reason is null then cast(value as bigint) end as payload_index,
         n_reports,
         case when reason is null and value is not null then n_reports else 0 end as n_votes,
         case when reason is null and coalesce(fingerprint, '') = '' then n_reports else 0 end as n_without_fingerprint
-    from checked
-    {%- if bits_protocols %}
+    from (
+        select
+            shapes.protocol_id, shapes.report_date, shapes.fingerprint, shapes.n_reports,
+            case when protocols.payload = 'value' then shapes.value end as value,
+            case
+                when not {{ geoldp.ldp_is_dated() }} then 'no_date'
+                when protocols.fingerprint is null then 'unknown_protocol'
+                when shapes.fingerprint not in ('', protocols.fingerprint) then 'wrong_fingerprint'
+                when protocols.payload = 'bits' then {{ 'null' if lists_come_later else "'malformed_payload'" }}
+                else {{ geoldp.ldp_payload_fault('shapes.value is not null and not has_list', 'shapes.value', 'shapes.value') }}
+            end as reason
+        from {{ shapes }} as shapes
+        left join {{ protocols }} as protocols on shapes.protocol_id = protocols.protocol_id
+    ) as judged
+{%- endmacro %}
 
-    union all
 
-    select protocol_id, report_date, null, payload_index, 0, n_votes, 0 from votes
-
-    union all
-
-    select protocol_id, report_date, null, payload_index, 0, -1, 0
-    from (select protocol_id, report_date, {{ geoldp.ldp_each('bits') }} as payload_index from faulty_lists) as void_votes
-    {%- endif %}
+{# Why a payload is rejected, or null. It reads `protocols.index_bound`. #}
+{% macro ldp_payload_fault(is_well_formed, lowest, highest) -%}
+    case
+        when not coalesce({{ is_well_formed }}, false) then 'malformed_payload'
+        when {{ lowest }} < 0 or {{ highest }} >= protocols.index_bound then 'index_out_of_range'
+    end
 {%- endmacro %}

@@ -6,7 +6,7 @@ with truth as (
         cell_index,
         count(*) as true_count
     from {{ ref('demo_answers') }}
-    inner join {{ ref('int_ldp__periods') }} using (report_date)
+    inner join {{ ref('int_ldp__days') }} using (protocol_id, report_date)
     group by all
 )
 

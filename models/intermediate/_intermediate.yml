@@ -2,69 +2,104 @@ version: 2
 
 # A column is described where it first appears, and later models refer to that.
 models:
-  - name: int_ldp__report_days
-    description: One row for each day that has reports.
+  - name: int_ldp__manifest
+    description: What each incremental model holds, as a signature for each key. Emptying it makes them all start afresh.
     columns:
-      - &tally_day
-        name: tally_day
-        description: The day of the reports, or 1900-01-01 for those with none.
-      - name: n_rows
-        description: The reports loaded for the day.
-      - name: n_ids
-        description: Those with a report id.
-      - &day_signature
-        name: day_signature
-        description: Changes when the day's input does. In incremental models it is set on marker rows only.
+      - name: owner
+        description: The protocol or series of the key; empty for a day.
+      - name: first_day
+        description: The day or period of the key; 1900-01-01 for a protocol.
+      - &signature
+        name: signature
+        description: A hash that changes when what the row is computed from does.
+      - name: is_published
+        description: Whether `geoldp build` has tested and published the key as it is.
+      - name: table_name
+        description: The model's table.
 
-  - name: int_ldp__repeated_reports
-    description: Every copy of each report id that was loaded more than once. Incremental.
+  - name: int_ldp__report_days
+    description: One row for each protocol id and day that has or had reports.
     columns:
       - &protocol_id
         name: protocol_id
         description: The protocol.
       - &report_date
         name: report_date
-        description: The UTC day of the reports.
-      - &fingerprint
-        name: fingerprint
+        description: The UTC day of the reports; 1900-01-01 for those with none.
+      - name: n_live
+        description: The loaded reports that have not expired.
+      - name: n_ids
+        description: Those with a report id.
+      - name: n_summed
+        description: The reports that were summed elsewhere.
+      - name: n_frozen
+        description: The reports that an expiry accounted for.
+      - name: n_late
+        description: The reports that came after the day expired, since the last expiry.
+      - name: most_reports
+        description: The most live and frozen reports that any run has seen. Fewer now means a deletion.
+      - *signature
+
+  - name: int_ldp__repeated_reports
+    description: Every copy of each report id that was loaded more than once and has not expired.
+    columns:
+      - *protocol_id
+      - *report_date
+      - name: fingerprint
         description: The hash of the mechanism, the privacy parameters and the ordered cells.
       - name: value
         description: A one-integer payload.
       - name: bits
         description: A list payload, in strictly ascending order.
-      - name: report_id
-        description: A random id that a resend repeats.
       - name: loaded_at
         description: When the report was loaded.
+      - name: load_time
+        description: When the report was loaded, in microseconds since 1970.
       - name: load_position
         description: The report's place in its file.
-      - name: reason
-        description: resent_id or conflicting_id; null for the copy loaded first.
-      - *day_signature
-      - *tally_day
+      - name: report_id
+        description: A random id that a resend repeats.
+      - &reason
+        name: reason
+        description: Why the reports were rejected; null if they count.
 
   - name: int_ldp__tallies
-    description: All loaded reports, counted by day, protocol, reason and payload index. Incremental.
+    description: All reports, live, frozen or summed elsewhere, by day, protocol id, reason and payload index.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__tallies_has_sound_rows
+          arguments:
+            key: protocol_id, report_date, reason, payload_index
+            rule: least(n_reports, n_votes, n_without_fingerprint) >= 0
     columns:
       - *protocol_id
-      - name: protocol_fingerprint
-        description: The protocol that the reports were checked against; null if it was unknown.
-      - name: reason
-        description: Why the reports were rejected; null if they count.
+      - *report_date
+      - *reason
       - name: payload_index
         description: The value, or one element of `bits`. Null on the row that counts `bits` reports.
-      - name: n_reports
+      - &n_reports
+        name: n_reports
         description: The reports that the row accounts for.
       - name: n_votes
         description: The reports whose payload holds this index.
-      - name: n_without_fingerprint
+      - &n_without_fingerprint
+        name: n_without_fingerprint
         description: The counted reports that carry no fingerprint.
-      - *day_signature
-      - *tally_day
 
-  - name: int_ldp__periods
-    description: The period of each day that has reports.
+  - name: int_ldp__day_totals
+    description: The tallies by day, protocol id and reason.
     columns:
+      - *protocol_id
+      - *report_date
+      - *reason
+      - *n_reports
+      - *n_without_fingerprint
+      - *signature
+
+  - name: int_ldp__days
+    description: The period of each protocol's days, with their counted reports.
+    columns:
+      - *protocol_id
       - *report_date
       - &period_start
         name: period_start
@@ -72,22 +107,18 @@ models:
       - &period_end
         name: period_end
         description: The day after the last day of the period.
+      - *n_reports
+      - &is_stray
+        name: is_stray
+        description: Whether it lies far from the protocol's real days, or in the future, with next to no reports.
+      - name: first_solid_day
+        description: The protocol's first day with too many reports to be the work of wrong clocks.
+      - name: last_solid_day
+        description: Its last such day.
+      - *signature
 
-  - name: int_ldp__device_reports
-    description: The reports that carry a device id, by device, protocol and day.
-    columns:
-      - name: device_id
-        description: The device, where the app chose to send one.
-      - *protocol_id
-      - *report_date
-      - &n_reports
-        name: n_reports
-        description: The reports counted, without the rejected ones.
-      - name: spend
-        description: The least that these reports can have cost.
-
-  - name: int_ldp__period_totals
-    description: One row for each protocol and period that has reports.
+  - name: int_ldp__periods
+    description: One row for each protocol and period that has counted reports.
     columns:
       - *protocol_id
       - *period_start
@@ -98,8 +129,7 @@ models:
       - &max_repeats
         name: max_repeats
         description: The most times that one stored answer can be among the reports.
-      - &max_ticks
-        name: max_ticks
+      - name: max_ticks
         description: The most cells in one answer, for a tick-several question.
       - name: pair_inside
         description: The probability of supporting two given cells, from one of them.
@@ -119,7 +149,7 @@ models:
       - name: scale
         description: How many each report stands for.
       - name: is_population_known
-        description: Whether the protocol states a population.
+        description: Whether the population is stated, and the turnout fits it.
       - &has_interval
         name: has_interval
         description: Whether the interval can be trusted.
@@ -129,9 +159,32 @@ models:
       - &interval_note
         name: interval_note
         description: Why the interval is null or conservative. Null when it is neither.
+      - name: first_day
+        description: The first day with a counted report.
+      - name: last_day
+        description: The last day with a counted report.
+      - name: n_days
+        description: The days with a counted report.
+      - *is_stray
+      - name: is_partial
+        description: Whether the period lacks days.
+      - name: is_latest
+        description: Whether the period holds last_solid_day.
+      - *signature
+
+  - name: int_ldp__device_reports
+    description: The reports that carry a device id, by device, protocol and day.
+    columns:
+      - name: device_id
+        description: The device, where the app chose to send one.
+      - *protocol_id
+      - *report_date
+      - *n_reports
+      - name: spend
+        description: The least that these reports can have cost.
 
   - name: int_ldp__cell_variances
-    description: Each cell's estimate, and its variance as a function of the true count.
+    description: Each cell's estimate and interval, and its variance as a function of the true count.
     columns:
       - *protocol_id
       - *period_start
@@ -142,22 +195,35 @@ models:
       - name: cell
         description: An H3 id, a label, a bucket or `other`. A product's parts are joined by ` | `.
       - *n_reports
-      - name: support_count
-        description: The reports that support the cell.
+      - &support_count
+        name: support_count
+        description: The reports that support the cell, summed over a group's cells.
       - &p
         name: p
         description: The probability that a report supports the cell that its device is in.
       - &q
         name: q
         description: The probability that a report supports the cell when its device is elsewhere.
-      - *estimated_total
       - *max_repeats
-      - *has_interval
-      - *counted_unit
-      - *interval_note
       - &estimated_count
         name: estimated_count
         description: The unbiased estimate. It is never clipped, so it can be negative.
+      - &estimated_share
+        name: estimated_share
+        description: The estimate over the total.
+      - &standard_error
+        name: standard_error
+        description: The root of estimated_variance; null without an interval.
+      - &ci_low
+        name: ci_low
+        description: The lower end of the 95% interval.
+      - &ci_high
+        name: ci_high
+        description: Its upper end.
+      - *estimated_total
+      - &estimated_variance
+        name: estimated_variance
+        description: The variance at the estimate, limited to what a count can be.
       - &variance_constant
         name: variance_constant
         description: The variance when the true count is 0.
@@ -179,6 +245,9 @@ models:
       - &can_skew_down
         name: can_skew_down
         description: Whether a small sample can leave the estimate far below the truth.
+      - *has_interval
+      - *counted_unit
+      - *interval_note
 
   - name: int_ldp__group_cells
     description: The cells of each group whose sum is estimated.
@@ -220,7 +289,7 @@ models:
         description: How many ordered pairs.
 
   - name: int_ldp__group_variances
-    description: Each group's estimate, and its variance as a function of the true count.
+    description: Each group's estimate and interval, and its variance as a function of the true count.
     columns:
       - *protocol_id
       - *period_start
@@ -228,17 +297,21 @@ models:
       - *group_id
       - *n_cells
       - *n_reports
+      - *support_count
       - *p
       - *q
-      - *estimated_total
-      - *has_interval
-      - *counted_unit
-      - *interval_note
+      - *max_repeats
       - name: coupled_constant
         description: What couplings add to the variance, before scaling.
       - name: coupled_slope
         description: What they add for each report from the group.
       - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *estimated_total
+      - *estimated_variance
       - *variance_constant
       - *variance_linear
       - *variance_quadratic
@@ -246,6 +319,9 @@ models:
       - *lowest_estimate
       - *count_step
       - *can_skew_down
+      - *has_interval
+      - *counted_unit
+      - *interval_note
       - *group_kind
       - *group_set
       - *group_name
@@ -254,14 +330,14 @@ models:
       - *second_name
 
   - name: int_ldp__accuracy_checks
-    description: The health checks sample_size, signal and other_share.
+    description: The health checks sample_size and other_share.
     columns:
       - *protocol_id
       - *period_start
       - *period_end
       - &check_name
         name: check_name
-        description: sample_size, signal, other_share, epsilon_drift, participation, rejections or fingerprints.
+        description: The check.
       - &status
         name: status
         description: ok, warn or fail.
@@ -280,7 +356,7 @@ models:
       - *detail
 
   - name: int_ldp__intake_checks
-    description: The health checks rejections and fingerprints.
+    description: The health checks rejections, fingerprints, stray_days and deleted_reports.
     columns:
       - *protocol_id
       - *period_start

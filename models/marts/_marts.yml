@@ -4,6 +4,11 @@ version: 2
 models:
   - name: ldp__daily_tallies
     description: The counted reports by protocol, day and payload index. Every estimate follows from these.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__daily_tallies_has_sound_rows
+          arguments:
+            key: protocol_id, report_date, payload_index
     columns:
       - &protocol_id
         name: protocol_id
@@ -35,10 +40,46 @@ models:
         data_type: bigint
         description: The counted reports that carry no fingerprint.
 
+  - name: ldp__periods
+    description: The days that each period really has, and which is the latest. Read this before comparing periods.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__periods_has_sound_rows
+          arguments:
+            key: protocol_id, period_start
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: first_day
+        data_type: date
+        description: The first day with a counted report. Stray days count only in a period that has no other.
+      - name: last_day
+        data_type: date
+        description: The last such day.
+      - name: n_days
+        data_type: bigint
+        description: The days with a counted report.
+      - *n_reports
+      - name: is_partial
+        data_type: boolean
+        description: Whether the period is still running, reaches past the protocol's real days, or lacks many of its usual ones.
+      - name: is_latest
+        data_type: boolean
+        description: Whether this is the protocol's latest real period. A few reports with a later date do not move it.
+      - name: is_stray
+        data_type: boolean
+        description: Whether the period has only a few reports, far from the protocol's real days or in the future.
+
   - name: ldp__rejections
     description: >
       The reports that were left out, by protocol id, day and reason. With the counted ones they make up all
       that were loaded.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__rejections_has_sound_rows
+          arguments:
+            key: protocol_id, report_date, reason
     columns:
       - name: protocol_id
         data_type: string
@@ -48,7 +89,9 @@ models:
         description: The UTC day of the reports; null if they have none.
       - name: reason
         data_type: string
-        description: no_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range, resent_id or conflicting_id.
+        description: >
+          no_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range, resent_id,
+          conflicting_id, expired_day, retired_protocol or summed_elsewhere.
       - name: n_reports
         data_type: bigint
         description: The reports rejected.
@@ -57,6 +100,13 @@ models:
     description: >
       The unbiased estimate and its 95% interval, for every cell of every protocol and period that has
       reports.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__cell_estimates_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
+            has_interval: true
+            rule: support_count between 0 and n_reports
     columns:
       - *protocol_id
       - *period_start
@@ -109,6 +159,11 @@ models:
     description: >
       Which cells can be told from empty ones. A suppressed cell is unknown, not zero. Suppression serves
       accuracy, not privacy.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__released_cells_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
     columns:
       - *protocol_id
       - *period_start
@@ -136,6 +191,12 @@ models:
     description: >
       Sums of cells, for named regions and H3 parents. A region counts only its cells that are in the
       alphabet.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__region_estimates_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, region_set, region
+            has_interval: true
     columns:
       - *protocol_id
       - *period_start
@@ -161,6 +222,12 @@ models:
   - name: ldp__combined_estimates
     description: >
       One estimate for each cell over all protocols of a series, among the reports that could see that cell.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__combined_estimates_has_sound_rows
+          arguments:
+            key: series, period_start, cell, alphabet_id
+            has_interval: true
     columns:
       - &series
         name: series
@@ -189,6 +256,11 @@ models:
   - name: ldp__cell_changes
     description: >
       The change in each cell's share of the population since the period just before, if that had reports.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__cell_changes_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
     columns:
       - *protocol_id
       - *period_start
@@ -220,6 +292,11 @@ models:
 
   - name: ldp__joint_estimates
     description: The cell estimates of protocols over several alphabets, with each part in its own column.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__joint_estimates_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
     columns:
       - *protocol_id
       - *period_start
@@ -268,6 +345,12 @@ models:
 
   - name: ldp__margins
     description: For protocols over several alphabets, each value of each part, summed over the other parts.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__margins_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, part_name, cell
+            has_interval: true
     columns:
       - *protocol_id
       - *period_start
@@ -298,6 +381,11 @@ models:
     description: >
       For protocols over several alphabets: of the answers with a given value in one part, the share with each
       value of another.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__conditional_shares_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, given_part, given_cell, part_name, cell
     columns:
       - *protocol_id
       - *period_start
@@ -330,13 +418,18 @@ models:
   - name: ldp__health
     description: >
       Checks of each protocol and period, each saying what to do. Undated reports have a null period.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__health_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, check_name
     columns:
       - *protocol_id
       - *period_start
       - *period_end
       - name: check_name
         data_type: string
-        description: sample_size, signal, other_share, epsilon_drift, participation, rejections or fingerprints.
+        description: The check, such as sample_size, signal, epsilon_drift, rejections or stray_days.
       - name: status
         data_type: string
         description: ok, warn or fail.
@@ -346,6 +439,11 @@ models:
 
   - name: ldp__privacy
     description: What each protocol promises a device, in numbers and in words.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__privacy_has_sound_rows
+          arguments:
+            key: protocol_id
     columns:
       - *protocol_id
       - name: protected_unit
@@ -393,6 +491,11 @@ models:
     config:
       meta:
         ldp_publish: false
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__device_spend_has_sound_rows
+          arguments:
+            key: device_id, protocol_id, report_date
     columns:
       - name: device_id
         data_type: string

@@ -3,57 +3,48 @@ version: 2
 # The arithmetic, on inputs small enough to work by hand. These run in the demo only.
 unit_tests:
   - name: empty_cells_get_a_row_and_a_negative_estimate
-    description: Four cells with p = 1/2 and q = 1/4, and 60 reports that support them 30, 20, 10 and 0 times.
+    description: >
+      Four cells with p = 1/2 and q = 1/4, and 60 reports that support them 30, 20, 10 and 0 times. The variance
+      is 180 + c, with the estimate limited to [0, 60] in place of c.
     model: int_ldp__cell_variances
     overrides:
       macros:
         geoldp.ldp_pgr_digits: 0
     given:
-      - input: ref('ldp__protocols')
+      - input: ref('int_ldp__protocols')
         rows:
           - {protocol_id: four, mechanism: oue}
-      - input: ref('ldp__cells')
+      - input: ref('int_ldp__cells')
         format: sql
         rows: >
           select 'four' as protocol_id, range as cell_index, 'a' as cell, 1 / 2 as p, 1 / 4 as q from range(4)
-      - input: ref('int_ldp__period_totals')
-        rows:
-          - {protocol_id: four, period_start: 2026-01-05, n_reports: 60, scale: 1, max_repeats: 1}
-      - input: ref('ldp__daily_tallies')
-        rows:
-          - {protocol_id: four, period_start: 2026-01-05, payload_index: 0, n_votes: 25}
-          - {protocol_id: four, period_start: 2026-01-05, payload_index: 0, n_votes: 5}
-          - {protocol_id: four, period_start: 2026-01-05, payload_index: 1, n_votes: 20}
-          - {protocol_id: four, period_start: 2026-01-05, payload_index: 2, n_votes: 10}
-    expect:
-      rows:
-        - {cell_index: 0, support_count: 30, estimated_count: 60}
-        - {cell_index: 1, support_count: 20, estimated_count: 20}
-        - {cell_index: 2, support_count: 10, estimated_count: -20}
-        - {cell_index: 3, support_count: 0, estimated_count: -60}
-
-  - name: the_standard_error_grows_with_the_count
-    description: The variance is 400 + 5 c, with the estimate limited to [0, 1000] in place of c.
-    model: ldp__cell_estimates
-    given:
-      - input: ref('int_ldp__cell_variances')
+      - input: ref('int_ldp__periods')
         format: csv
         rows: |
-          cell_index,estimated_count,estimated_total,largest_count,variance_constant,variance_linear,variance_quadratic,has_interval
-          0,100,1000,1000,400,5,0,true
-          1,-50,1000,1000,400,5,0,true
-          2,100,1000,1000,400,5,0,false
+          protocol_id,period_start,n_reports,estimated_total,scale,max_repeats,pair_inside,pair_outside,has_interval
+          four,2026-01-05,60,60,1,1,0.125,0.0625,true
+      - input: ref('int_ldp__days')
+        rows:
+          - {protocol_id: four, report_date: 2026-01-05, period_start: 2026-01-05}
+          - {protocol_id: four, report_date: 2026-01-06, period_start: 2026-01-05}
+      - input: ref('int_ldp__tallies')
+        rows:
+          - {protocol_id: four, report_date: 2026-01-05, payload_index: 0, n_votes: 25}
+          - {protocol_id: four, report_date: 2026-01-06, payload_index: 0, n_votes: 5}
+          - {protocol_id: four, report_date: 2026-01-05, payload_index: 1, n_votes: 20}
+          - {protocol_id: four, report_date: 2026-01-05, payload_index: 2, n_votes: 10}
     expect:
       rows:
-        - {cell_index: 0, estimated_count: 100, estimated_share: 0.1, standard_error: 30}
-        - {cell_index: 1, estimated_count: -50, estimated_share: -0.05, standard_error: 20}
-        - {cell_index: 2, estimated_count: 100, estimated_share: 0.1, standard_error: null}
+        - {cell_index: 0, support_count: 30, estimated_count: 60, estimated_variance: 240}
+        - {cell_index: 1, support_count: 20, estimated_count: 20, estimated_variance: 200}
+        - {cell_index: 2, support_count: 10, estimated_count: -20, estimated_variance: 180}
+        - {cell_index: 3, support_count: 0, estimated_count: -60, estimated_variance: 180}
 
   - name: consistent_counts_shift_and_clip
     description: Estimates of 600, 500, 20 and -120 out of 1,000 lose 50 each. Only the clear ones are released.
     model: ldp__released_cells
     given:
-      - input: ref('ldp__protocols')
+      - input: ref('int_ldp__protocols')
         rows:
           - {protocol_id: four, floor: 550, false_discovery_rate: 0.05}
       - input: ref('int_ldp__cell_variances')

@@ -1,4 +1,5 @@
 -- One row for each protocol, cell and period that directly follows another with reports.
+{% set stale = geoldp.ldp_incremental('period_and_previous', settings=['false_discovery_rate']) %}
 
 -- A report from the population supports a cell at a rate that is linear in the cell's share. So shares are compared
 -- through those rates, whose variance holds both the randomization and the luck of who reported.
@@ -7,12 +8,12 @@ with samples as (
     select
         protocol_id, period_start, period_end, cell_index, cell,
         p - q as gap,
-        estimated_count / estimated_total as estimated_share,
-        n_reports / max_repeats as size,
-        support_count / n_reports as rate,
-        q + (p - q) * {{ geoldp.ldp_limit('estimated_count / estimated_total', 1) }} as possible_rate
-
+        estimated_share,
+        {{ geoldp.ldp_double('n_reports') }} / max_repeats as size,
+        {{ geoldp.ldp_double('support_count') }} / n_reports as rate,
+        q + (p - q) * {{ geoldp.ldp_limit('estimated_share', 1) }} as possible_rate
     from {{ ref('int_ldp__cell_variances') }}
+    where {{ stale.inputs }}
 ),
 
 pairs as (
@@ -38,7 +39,7 @@ pairs as (
             later.protocol_id = earlier.protocol_id
             and later.cell_index = earlier.cell_index
             and later.period_start = earlier.period_end
-    inner join {{ ref('ldp__protocols') }} as protocols on later.protocol_id = protocols.protocol_id
+    inner join {{ ref('int_ldp__protocols') }} as protocols on later.protocol_id = protocols.protocol_id
 ),
 
 -- The likelihood ratio of the two-by-two table, with a continuity correction, stays true for small counts

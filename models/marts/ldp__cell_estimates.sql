@@ -1,3 +1,21 @@
 -- One row for each protocol, period and cell: the unbiased estimate, never clipped, with its 95% interval.
-select {{ geoldp.ldp_cell_estimate_columns() }}
+{% set stale = geoldp.ldp_incremental('period') %}
+
+select
+    protocol_id,
+    period_start,
+    period_end,
+    cell_index,
+    cell,
+    n_reports,
+    support_count,
+    estimated_count,
+    estimated_share,
+    standard_error,
+    ci_low,
+    ci_high,
+    estimated_total,
+    counted_unit,
+    interval_note
 from {{ ref('int_ldp__cell_variances') }}
+where {{ stale.inputs }}

@@ -1,9 +1,16 @@
 -- One row for each series, period and cell: the sum over the series' protocols whose alphabet holds that cell.
-with alphabets as (
+{% set stale = geoldp.ldp_incremental('series_period') %}
+
+with variances as (
+    select * from {{ ref('int_ldp__cell_variances') }}
+    where {{ stale.inputs }}
+),
+
+alphabets as (
     select
         protocol_id,
         {{ geoldp.ldp_lines('alphabet_digest', 'part_position') }} as digests
-    from {{ ref('ldp__protocol_parts') }}
+    from {{ ref('int_ldp__protocol_parts') }}
     group by protocol_id
 ),
 
@@ -13,12 +20,11 @@ estimates as (
         protocols.series,
         -- `other` is whatever its alphabet leaves out, so it is the same place only within equal alphabets.
         case when cells.is_other or cells.cell = 'other' then alphabets.digests end as other_of,
-        case when cells.is_other or cells.cell = 'other' then protocols.alphabet_id end as alphabet_id,
-        {{ geoldp.ldp_estimated_variance() }} as own_variance
-    from {{ ref('int_ldp__cell_variances') }} as variances
-    inner join {{ ref('ldp__protocols') }} as protocols on variances.protocol_id = protocols.protocol_id
+        case when cells.is_other or cells.cell = 'other' then protocols.alphabet_id end as alphabet_id
+    from variances
+    inner join {{ ref('int_ldp__protocols') }} as protocols on variances.protocol_id = protocols.protocol_id
     inner join alphabets on variances.protocol_id = alphabets.protocol_id
-    inner join {{ ref('ldp__cells') }} as cells
+    inner join {{ ref('int_ldp__cells') }} as cells
         on variances.protocol_id = cells.protocol_id and variances.cell_index = cells.cell_index
 ),
 
@@ -36,7 +42,7 @@ summed as (
         cast(sum(n_reports) as bigint) as n_reports,
         sum(estimated_count) as estimated_count,
         sum(estimated_total) as estimated_total,
-        sum(own_variance) as summed_variance,
+        sum(estimated_variance) as estimated_variance,
         sum(
             variance_constant + variance_linear * estimated_count + variance_quadratic * pow(estimated_count, 2)
         ) as variance_at_estimate,
@@ -58,6 +64,10 @@ anchored as (
         variance_at_estimate - variance_linear * estimated_count - variance_quadratic * pow(estimated_count, 2)
             as variance_constant
     from summed
+),
+
+bounded as (
+    {{ geoldp.ldp_with_interval('anchored') }}
 )
 
 select
@@ -68,7 +78,11 @@ select
     alphabet_id,
     n_protocols,
     n_reports,
-    {{ geoldp.ldp_interval_columns('summed_variance') }},
+    estimated_count,
+    estimated_share,
+    standard_error,
+    ci_low,
+    ci_high,
     counted_unit,
     interval_note
-from anchored
+from bounded

@@ -1,20 +1,20 @@
 -- One row for each protocol over several alphabets, period, given value of one part, and value of another part.
+{% set stale = geoldp.ldp_incremental('period') %}
 {% set z = geoldp.ldp_z() %}
 
 with sums as (
     select
         *,
-        {{ geoldp.ldp_estimated_variance() }} as own_variance,
         coupled_constant
-        + coupled_slope * {{ geoldp.ldp_limit('estimated_count / estimated_total', 1) }} * n_reports as coupled
+        + coupled_slope * {{ geoldp.ldp_limit('estimated_share', 1) }} * n_reports as coupled
     from {{ ref('int_ldp__group_variances') }}
-    where group_kind in ('margin', 'pair')
+    where group_kind in ('margin', 'pair') and {{ stale.inputs }}
 ),
 
 pairs as (
     {% for given, asked in [('group', 'second'), ('second', 'group')] -%}
     select
-        protocol_id, period_start, n_cells, estimated_count, own_variance, coupled,
+        protocol_id, period_start, n_cells, support_count, estimated_count, estimated_variance, coupled,
         {{ given }}_set as given_part,
         {{ given }}_name as given_cell,
         {{ asked }}_set as part_name,
@@ -34,14 +34,14 @@ rests as (
         wholes.p,
         wholes.q,
         pairs.estimated_count as part,
-        pairs.own_variance as part_variance,
+        pairs.estimated_variance as part_variance,
         wholes.estimated_count as whole,
-        wholes.own_variance as whole_variance,
-        wholes.n_cells - pairs.n_cells as rest_cells,
-        (wholes.estimated_count - pairs.estimated_count) / totals.scale * (wholes.p - wholes.q)
-        + (wholes.n_cells - pairs.n_cells) * totals.n_reports * wholes.q as support_count,
+        wholes.estimated_variance as whole_variance,
+        wholes.n_cells - pairs.n_cells as n_cells,
+        wholes.support_count - pairs.support_count as support_count,
         greatest(wholes.coupled - pairs.coupled, 0) * (wholes.n_cells - pairs.n_cells - 1)
-        / (wholes.n_cells + pairs.n_cells - 1) as rest_coupled
+        / (wholes.n_cells + pairs.n_cells - 1) as coupled_constant,
+        0 as coupled_slope
     from pairs
     inner join sums as wholes
         on
@@ -50,21 +50,18 @@ rests as (
             and pairs.given_part = wholes.group_set
             and pairs.given_cell = wholes.group_name
             and wholes.group_kind = 'margin'
-    inner join {{ ref('int_ldp__period_totals') }} as totals
+    inner join {{ ref('int_ldp__periods') }} as totals
         on pairs.protocol_id = totals.protocol_id and pairs.period_start = totals.period_start
 ),
 
 rest_variances as (
-    select
-        *,
-        {{ geoldp.ldp_estimate_columns('rest_cells', 'rest_coupled') }}
-    from rests
+    {{ geoldp.ldp_with_variance('rests') }}
 ),
 
 covariances as (
     select
         *,
-        (whole_variance + part_variance - {{ geoldp.ldp_estimated_variance() }}) / 2 as covariance
+        (whole_variance + part_variance - estimated_variance) / 2 as covariance
     from rest_variances
 ),
 

@@ -8,7 +8,7 @@ with days as (
         {{ geoldp.ldp_cap_period_start() }} as cap_period_start,
         {{ geoldp.ldp_day_number('report_date') }} as day_number
     from {{ ref('int_ldp__device_reports') }} as reports
-    inner join {{ ref('ldp__protocols') }} as protocols on reports.protocol_id = protocols.protocol_id
+    inner join {{ ref('int_ldp__protocols') }} as protocols on reports.protocol_id = protocols.protocol_id
 ),
 
 -- A device keeps one ledger, so every protocol's spend counts against each budget.
@@ -23,7 +23,7 @@ windows as (
         on
             days.device_id = earlier.device_id
             and earlier.day_number between days.day_number - days.budget_days + 1 and days.day_number
-    group by all
+    group by days.device_id, days.protocol_id, days.report_date
 ),
 
 audited as (

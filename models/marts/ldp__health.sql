@@ -1,6 +1,50 @@
 -- One row for each protocol, period and health check.
-{% for checks in ['accuracy', 'client', 'intake'] %}
-select protocol_id, period_start, period_end, check_name, status, detail
-from {{ ref('int_ldp__' ~ checks ~ '_checks') }}
-{{ 'union all' if not loop.last }}
-{% endfor %}
+with released as (
+    select protocol_id, period_start, count(*) as n_released
+    from {{ ref('ldp__released_cells') }}
+    inner join {{ ref('int_ldp__cells') }} using (protocol_id, cell_index)
+    where is_released and not is_other
+    group by protocol_id, period_start
+),
+
+-- A transport that drops empty lists looks like a wrong epsilon.
+lost_lists as (
+    select protocol_id, period_start, 'epsilon_drift' as check_name, 'fail' as status, sum(totals.n_reports) as n_lost
+    from {{ ref('int_ldp__day_totals') }} as totals
+    inner join {{ ref('int_ldp__days') }} using (protocol_id, report_date)
+    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
+    where reason = 'malformed_payload' and payload = 'bits'
+    group by protocol_id, period_start
+),
+
+checks as (
+    select * from {{ ref('int_ldp__accuracy_checks') }}
+    union all
+    select * from {{ ref('int_ldp__client_checks') }}
+    union all
+    select * from {{ ref('int_ldp__intake_checks') }}
+    union all
+    select
+        protocol_id, period_start, period_end, 'signal',
+        case when n_released is null then 'warn' else 'ok' end,
+        coalesce(
+            {{ geoldp.ldp_words('Cells that stand out from the noise: {}.', 'n_released') }},
+            'No cell can be told from an empty one: any pattern in these estimates may be only noise. '
+            || 'Use a longer period, regions or larger cells.'
+        )
+    from {{ ref('int_ldp__periods') }}
+    left join released using (protocol_id, period_start)
+)
+
+select
+    protocol_id,
+    period_start,
+    period_end,
+    check_name,
+    status,
+    detail || coalesce({{ geoldp.ldp_words(
+        ' Or the app is right: {} reports had a missing or malformed payload. An empty list, [], must arrive and count.',
+        'n_lost'
+    ) }}, '') as detail
+from checks
+left join lost_lists using (protocol_id, period_start, check_name, status)

@@ -1,4 +1,6 @@
 -- One row for each period and cell of a protocol over several alphabets, with the value of each part in its own column.
+{% set stale = geoldp.ldp_incremental('period') %}
+
 select
     protocol_id,
     estimates.period_start,
@@ -16,6 +18,6 @@ select
     estimates.ci_high,
     estimates.counted_unit,
     estimates.interval_note
-from {{ ref('ldp__cell_estimates') }} as estimates
-inner join {{ ref('ldp__cells') }} as cells using (protocol_id, cell_index)
-where cells.part_2_name is not null
+from {{ ref('int_ldp__cell_variances') }} as estimates
+inner join {{ ref('int_ldp__cells') }} as cells using (protocol_id, cell_index)
+where cells.part_2_name is not null and {{ stale.inputs }}

@@ -1,13 +1,19 @@
 -- One row for each protocol over several alphabets, period, part and value of that part.
-with margins as (
+{% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
+
+with variances as (
+    select * from {{ ref('int_ldp__group_variances') }}
+    where group_kind = 'margin' and {{ stale.inputs }}
+),
+
+margins as (
     select
         variances.*,
         protocols.floor,
         protocols.false_discovery_rate,
         greatest(count_step, variance_linear) as step
-    from {{ ref('int_ldp__group_variances') }} as variances
-    inner join {{ ref('ldp__protocols') }} as protocols on variances.protocol_id = protocols.protocol_id
-    where group_kind = 'margin'
+    from variances
+    inner join {{ ref('int_ldp__protocols') }} as protocols on variances.protocol_id = protocols.protocol_id
 ),
 
 -- An empty margin is tested as a Poisson count of the same variance, which is at least as skewed.
@@ -35,7 +41,11 @@ select
     group_index as part_index,
     group_name as cell,
     n_reports,
-    {{ geoldp.ldp_interval_columns() }},
+    estimated_count,
+    estimated_share,
+    standard_error,
+    ci_low,
+    ci_high,
     has_interval and is_significant and estimated_count >= floor as is_released,
     counted_unit,
     interval_note

@@ -1,4 +1,6 @@
 -- One row for each protocol, period and region, named or an H3 parent.
+{% set stale = geoldp.ldp_incremental('period') %}
+
 select
     protocol_id,
     period_start,
@@ -7,8 +9,12 @@ select
     group_name as region,
     n_cells,
     n_reports,
-    {{ geoldp.ldp_interval_columns() }},
+    estimated_count,
+    estimated_share,
+    standard_error,
+    ci_low,
+    ci_high,
     counted_unit,
     interval_note
 from {{ ref('int_ldp__group_variances') }}
-where group_kind = 'region'
+where group_kind = 'region' and {{ stale.inputs }}

@@ -1,16 +1,20 @@
 -- One row for each protocol, period and cell: whether it can be told from an empty one, and a count that sums right.
+{% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
+
 with cells as (
     select
-        protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, variances.q, max_repeats,
+        protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, variances.q,
+        {{ geoldp.ldp_double('max_repeats') }} as block_size,
         estimated_count, estimated_total, has_interval, counted_unit,
         protocols.floor, protocols.false_discovery_rate, protocols.max_ticks
     from {{ ref('int_ldp__cell_variances') }} as variances
-    inner join {{ ref('ldp__protocols') }} as protocols using (protocol_id)
+    inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
+    where {{ stale.inputs }}
 ),
 
 -- At worst, memoized reports come in blocks of max_repeats that agree, and a block counts as one report.
 tested as (
-    {{ geoldp.ldp_binomial_tail('cells', 'support_count / max_repeats', 'n_reports / max_repeats', 'q') }}
+    {{ geoldp.ldp_binomial_tail('cells', 'support_count / block_size', 'n_reports / block_size', 'q') }}
 ),
 
 controlled as (

@@ -6,6 +6,16 @@ sources:
     tables:
       - name: ldp_reports
         description: The raw reports that `geoldp load` appends to. Unused when the var ldp_reports is set.
+      - name: ldp_tallies
+        description: The counts that `geoldp load --tallies` stores. Optional, and unused when the var ldp_tallies is set.
+      - name: ldp_frozen_tallies
+        description: >
+          The tallies and rejections of expired days, which cannot be rebuilt. Each row also tells how many reports of
+          its protocol and day the expiry left in the table, and their last load time.
+      - name: ldp_expiries
+        description: One row for each expiry, with the first day that it kept.
+      - name: ldp_expired_ids
+        description: The SHA-256 of each expired report id that a kept report repeats, with that report's day.
 
 # A column is described where it first appears, and later models refer to that.
 models:
@@ -15,12 +25,14 @@ models:
       - &protocol_id
         name: protocol_id
         description: The protocol.
-      - name: report_date
+      - &report_date
+        name: report_date
         description: The UTC day of the reports.
       - &fingerprint
         name: fingerprint
         description: The hash of the mechanism, the privacy parameters and the ordered cells.
-      - name: value
+      - &value
+        name: value
         description: A one-integer payload.
       - name: bits
         description: A list payload, in strictly ascending order.
@@ -32,3 +44,17 @@ models:
         description: When the report was loaded.
       - name: load_position
         description: The report's place in its file.
+      - name: load_time
+        description: When it was loaded, in microseconds since 1970, which no time zone changes.
+      - name: row_signature
+        description: A hash of the table's column types, and of the report where the table has no load time.
+
+  - name: stg_ldp__tallies
+    description: The latest export of each protocol's day, from the table or the var ldp_tallies.
+    columns:
+      - *protocol_id
+      - *report_date
+      - *fingerprint
+      - *value
+      - name: n_reports
+        description: The reports with this value.

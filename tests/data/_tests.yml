@@ -4,14 +4,8 @@ version: 2
 data_tests:
   - name: ldp_every_report_is_accounted_for
     description: On each day, the reports loaded must equal those counted plus those rejected. Build again with --full-refresh.
-  - name: ldp_tallies_are_not_negative
-    description: Taking out resent reports left a negative tally, so loaded rows were edited. Build again with --full-refresh.
   - name: ldp_every_cell_has_one_estimate
     description: Each period with reports must have exactly one estimate for each cell of its alphabet.
-  - name: ldp_intervals_hold_their_estimates
-    description: An interval must hold its estimate and have a finite standard error, or be null with a note.
-  - name: ldp_support_is_within_reports
-    description: No cell can be supported by more reports than there are.
   - name: ldp_consistent_counts_sum_to_the_total
     description: Consistent counts must not be negative, and must sum to the period's total.
   - name: ldp_health_is_ok

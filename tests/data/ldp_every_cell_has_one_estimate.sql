@@ -1,17 +1,15 @@
-with periods as (
-    select
-        protocol_id,
-        period_start,
-        count(*) as n_rows,
-        count(distinct cell_index) as n_cells
-    from {{ ref('ldp__cell_estimates') }}
-    group by all
-)
+{% set is_unpublished = geoldp.ldp_is_unpublished(ref('ldp__cell_estimates')) %}
 
 select
     protocol_id,
     period_start
-from {{ ref('int_ldp__period_totals') }}
-inner join {{ ref('ldp__protocols') }} as sizes using (protocol_id)
-full join periods using (protocol_id, period_start)
-where not coalesce(periods.n_rows = sizes.alphabet_size and periods.n_cells = sizes.alphabet_size, false)
+from (
+    select protocol_id, period_start, 1 as n_cells from {{ ref('ldp__cell_estimates') }}
+    where {{ is_unpublished }}
+    union all
+    select protocol_id, period_start, -alphabet_size from {{ ref('int_ldp__periods') }}
+    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
+    where {{ is_unpublished }}
+) as entries
+group by protocol_id, period_start
+having sum(n_cells) != 0

@@ -1,7 +1,13 @@
 -- One row for each cell of each group whose sum is estimated: regions, H3 parents, margins and pairs of margins.
+{% set stale = geoldp.ldp_incremental('protocol_with_regions', settings=['ldp_parent_levels']) %}
 {% set positions = range(1, geoldp.ldp_max_parts() + 1) %}
 
-with part_values as (
+with cells as (
+    select * from {{ ref('int_ldp__cells') }}
+    where {{ stale.inputs }}
+),
+
+part_values as (
     {% for n in positions -%}
     select
         protocol_id,
@@ -11,7 +17,7 @@ with part_values as (
         part_{{ n }}_index as part_index,
         part_{{ n }}_value as cell,
         part_2_name is not null as is_product
-    from {{ ref('ldp__cells') }}
+    from cells
     where part_{{ n }}_name is not null
     {{ 'union all' if not loop.last }}
     {% endfor %}
@@ -23,17 +29,17 @@ first_parts as (
         protocol_id,
         alphabet_id,
         min(part_position) as part_position
-    from {{ ref('ldp__protocol_parts') }}
-    group by all
+    from {{ ref('int_ldp__protocol_parts') }}
+    group by protocol_id, alphabet_id
 ),
 
 first_maps as (
     select
         protocol_id,
         min(part_position) as part_position
-    from {{ ref('ldp__protocol_parts') }}
+    from {{ ref('int_ldp__protocol_parts') }}
     where alphabet_kind = 'h3'
-    group by all
+    group by protocol_id
 ),
 
 hexagons as (
@@ -58,7 +64,7 @@ parent_levels as (
             greatest(min(resolution) - {{ geoldp.ldp_setting('ldp_parent_levels') }}, 0) as coarsest,
             max(resolution) as finest
         from hexagons
-        group by all
+        group by protocol_id
     ) as spans
 ),
 
@@ -70,8 +76,8 @@ members as (
         region_set as group_set,
         region as group_name,
         cast(null as bigint) as group_index,
-        cast(null as string) as second_set,
-        cast(null as string) as second_name
+        {{ geoldp.ldp_text('null') }} as second_set,
+        {{ geoldp.ldp_text('null') }} as second_name
     from part_values
     inner join first_parts using (protocol_id, part_position)
     inner join {{ ref('stg_ldp__regions') }} using (alphabet_id, cell)
@@ -79,7 +85,7 @@ members as (
     union all
 
     select
-        protocol_id, cell_index, 'region', 'h3_res_' || cast(parent_resolution as string),
+        protocol_id, cell_index, 'region', 'h3_res_' || {{ geoldp.ldp_text('parent_resolution') }},
         {{ geoldp.ldp_h3_parent('cell', 'parent_resolution') }}, null, null, null
     from hexagons
     inner join parent_levels using (protocol_id)
@@ -103,13 +109,13 @@ members as (
     union all
 
     select protocol_id, cell_index, 'other', null, null, null, null, null
-    from {{ ref('ldp__cells') }}
+    from cells
     where is_other
 
     union all
 
     select protocol_id, cell_index, 'all', null, null, null, null, null
-    from {{ ref('ldp__cells') }}
+    from cells
 ),
 
 numbered as (

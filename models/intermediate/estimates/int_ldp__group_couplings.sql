@@ -1,2 +1,14 @@
 -- One row for each group and cell in which a device raises the covariance of pairs of the group's cells.
-{{ geoldp.ldp_group_couplings(ref('int_ldp__group_cells'), ref('ldp__protocols')) }}
+{% set stale = geoldp.ldp_incremental('protocol') %}
+
+with members as (
+    select * from {{ ref('int_ldp__group_cells') }}
+    where {{ stale.inputs }}
+),
+
+protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
+    where {{ stale.inputs }}
+)
+
+{{ geoldp.ldp_group_couplings('members', 'protocols') }}

@@ -1,11 +1,19 @@
--- One row for each protocol, period and group: its estimate, and its variance as a function of the true count.
-with variances as (
-    {{ geoldp.ldp_group_variances(
-        ref('int_ldp__group_cells'),
-        ref('int_ldp__group_couplings'),
-        ref('int_ldp__cell_variances'),
-        ref('int_ldp__period_totals'),
-    ) }}
+-- One row for each protocol, period and group: its estimate and interval, and its variance at any true count.
+{% set stale = geoldp.ldp_incremental('period') %}
+
+with periods as (
+    select * from {{ ref('int_ldp__periods') }}
+    where {{ stale.inputs }}
+),
+
+stale_cells as (
+    select protocol_id, period_start, cell_index, support_count, p, q
+    from {{ ref('int_ldp__cell_variances') }}
+    where {{ stale.inputs }}
+),
+
+variances as (
+    {{ geoldp.ldp_group_variances(ref('int_ldp__group_cells'), ref('int_ldp__group_couplings'), 'stale_cells', 'periods') }}
 ),
 
 names as (

@@ -1,49 +1,86 @@
--- One row for each protocol id, period and check of the reports as they arrived. Undated reports have no period.
+-- One row for each protocol, period and check of the reports as they arrived. Some checks have no period.
 {% set max_share = geoldp.ldp_setting('ldp_max_rejected_share') %}
 {% set mends = {
-    'no_date': 'Give every report a report_date.',
-    'unknown_protocol': 'Add the protocol to the seeds; its reports then count.',
+    'no_date': 'Give every report a report_date, from a clock that is right.',
     'wrong_fingerprint': 'These devices hold another protocol under this id: ship them the current protocol file.',
     'malformed_payload': 'Run `geoldp check-client` on the app.',
     'index_out_of_range': 'Run `geoldp check-client` on the app.',
     'resent_id': 'Resends are harmless, but look at why uploads repeat.',
     'conflicting_id': 'The app reuses report ids: give each report a new random one.',
+    'expired_day': 'They came after their day had expired. Keep reports for longer if that is common.',
+    'retired_protocol': 'These devices still use a retired protocol: ship them its successor.',
+    'summed_elsewhere': 'Their day was loaded as tallies. Export it again with these reports in it.',
 } %}
+{% set protocols, days = ref('int_ldp__protocols'), ref('int_ldp__days') %}
 
-with reasons as (
+with totals as (
     select
-        tallies.protocol_id,
-        periods.period_start,
-        periods.period_end,
-        tallies.reason,
-        cast(sum(tallies.n_reports) as bigint) as n_reports,
-        sum(tallies.n_without_fingerprint) as n_without_fingerprint
-    from {{ ref('int_ldp__tallies') }} as tallies
-    left join {{ ref('int_ldp__periods') }} as periods on tallies.tally_day = periods.report_date
-    where tallies.n_reports > 0
-    group by all
+        protocol_id, report_date, days.period_start, days.period_end, totals.reason, totals.n_reports,
+        totals.n_without_fingerprint,
+        protocols.fingerprint is not null as is_known
+    from {{ ref('int_ldp__day_totals') }} as totals
+    left join {{ days }} as days using (protocol_id, report_date)
+    left join {{ protocols }} as protocols using (protocol_id)
 ),
 
-ranked as (
+reasons as (
     select
-        *,
+        protocol_id, period_start, period_end, reason,
+        sum(n_reports) as n_reports,
+        sum(n_without_fingerprint) as n_without_fingerprint,
         first_value(reason) over (
-            partition by protocol_id, period_start order by reason is null asc, n_reports desc, reason asc
+            partition by protocol_id, period_start order by reason is null asc, sum(n_reports) desc, reason asc
         ) as main_reason
-    from reasons
+    from totals
+    where is_known
+    group by protocol_id, period_start, period_end, reason
 ),
 
 intake as (
     select
+        protocol_id, period_start, period_end, main_reason,
+        sum(n_reports) as n_loaded,
+        sum(case when reason is null then 0 else n_reports end) as n_rejected,
+        sum(n_without_fingerprint) as n_without_fingerprint
+    from reasons
+    group by protocol_id, period_start, period_end, main_reason
+),
+
+-- Anyone can invent ids, so all unknown ones share a row, under the commonest.
+unknown_ids as (
+    select
         protocol_id,
-        period_start,
-        period_end,
-        main_reason,
-        cast(sum(n_reports) as bigint) as n_loaded,
-        cast(sum(case when reason is null then 0 else n_reports end) as bigint) as n_rejected,
-        cast(sum(n_without_fingerprint) as bigint) as n_without_fingerprint
-    from ranked
-    group by all
+        count(*) over () as n_ids,
+        sum(sum(n_reports)) over () as n_reports
+    from totals
+    where not is_known
+    group by protocol_id
+    order by sum(totals.n_reports) desc, protocol_id asc nulls last
+    limit 1
+),
+
+strays as (
+    select protocol_id, count(*) as n_days, min(report_date) as first_day, max(report_date) as last_day, sum(n_reports) as n_reports
+    from {{ days }}
+    where is_stray
+    group by protocol_id
+),
+
+deletions as (
+    select
+        protocol_id,
+        min(report_date) as first_day,
+        max(report_date) as last_day,
+        sum(most_reports - n_live - n_frozen) as n_reports
+    from {{ ref('int_ldp__report_days') }}
+    inner join {{ protocols }} using (protocol_id)
+    where
+        most_reports > n_live + n_frozen + n_summed
+        and {{ geoldp.ldp_is_dated() }}
+        {% if geoldp.ldp_setting('ldp_max_days_ahead') is not none -%}
+        and report_date <= {{ geoldp.ldp_today() }}
+        {%- endif %}
+    group by protocol_id
 )
 
 select
@@ -52,7 +89,7 @@ select
     period_end,
     'rejections' as check_name,
     case when n_rejected > {{ max_share }} * n_loaded then 'warn' else 'ok' end as status,
-    printf('%d of %d reports were rejected', n_rejected, n_loaded) || case main_reason
+    {{ geoldp.ldp_words('{} of {} reports were rejected', 'n_rejected', 'n_loaded') }} || case main_reason
         {% for reason, mend in mends.items() -%}
         when '{{ reason }}' then ', most as {{ reason }}. {{ mend }}'
         {% endfor -%}
@@ -63,18 +100,42 @@ from intake
 union all
 
 select
-    protocol_id,
-    period_start,
-    period_end,
-    'fingerprints',
+    protocol_id, period_start, period_end, 'fingerprints',
     case when n_without_fingerprint > 0 then 'warn' else 'ok' end,
     case
-        when n_without_fingerprint > 0 then printf(
-            '%d counted reports carry no fingerprint, so a reordered alphabet on their devices would go unseen. '
-            || 'Have the app send the fingerprint of its protocol file.',
-            n_without_fingerprint
-        )
+        when n_without_fingerprint > 0 then {{ geoldp.ldp_words(
+            '{} counted reports carry no fingerprint, so a reordered alphabet on their devices would go unseen. ',
+            'n_without_fingerprint'
+        ) }} || 'Have the app send the fingerprint of its protocol file.'
         else 'Every counted report carries the fingerprint.'
     end
 from intake
 where n_rejected < n_loaded
+
+union all
+
+select
+    protocol_id, null, null, 'rejections', 'warn',
+    {{ geoldp.ldp_words(
+        '{} reports were rejected as unknown_protocol, under {} ids, of which this is the commonest. ', 'n_reports', 'n_ids'
+    ) }} || 'Add the protocol to the seeds; its reports then count. ldp__rejections lists every id.'
+from unknown_ids
+
+union all
+
+select
+    protocol_id, null, null, 'stray_days', 'warn',
+    {{ geoldp.ldp_words(
+        'Days far from all others: {}, the first {} and the last {}. Reports counted on them: {}. ',
+        'n_days', 'first_day', 'last_day', 'n_reports'
+    ) }} || 'Some clocks may be wrong. The var ldp_max_days_ahead rejects reports from the future.'
+from strays
+
+union all
+
+select
+    protocol_id, null, null, 'deleted_reports', 'warn',
+    {{ geoldp.ldp_words(
+        '{} reports from {} to {} were deleted, and the estimates have lost them. ', 'n_reports', 'first_day', 'last_day'
+    ) }} || 'Restore them and use `geoldp expire`, which keeps the estimates, or accept the loss with --full-refresh.'
+from deletions

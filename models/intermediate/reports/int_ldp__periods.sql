@@ -1,33 +1,51 @@
--- One row for each day that has reports, with the period that holds it.
-{% set period = geoldp.ldp_setting('ldp_period') %}
-{% set last_days = {
-    'day': 'period_start', 'week': 'period_start + 6', 'month': 'last_day(period_start)', 'all': 'latest_day',
-} %}
+-- One row for each protocol and period that has counted reports, with a signature that changes when its estimates do.
+{% set protocols = ref('int_ldp__protocols') %}
+{% set length = geoldp.ldp_day_number('period_end') ~ ' - ' ~ geoldp.ldp_day_number('period_start') %}
 
-with days as (
-    select
-        tally_day as report_date,
-        bool_or(reason is null) as has_counted
-    from {{ ref('int_ldp__tallies') }}
-    where n_reports > 0 and tally_day != {{ geoldp.ldp_undated() }}
-    group by tally_day
+with counted_days as (
+    select * from {{ ref('int_ldp__days') }}
+    where n_reports > 0
 ),
 
-started as (
+totals as (
+    {{ geoldp.ldp_period_totals('counted_days', protocols) }}
+),
+
+spans as (
     select
-        report_date,
-        {% if period == 'all' -%}
-        -- A rejected report must not stretch the period.
-        coalesce(min(case when has_counted then report_date end) over (), min(report_date) over ()) as period_start,
-        coalesce(max(case when has_counted then report_date end) over (), max(report_date) over ()) as latest_day
-        {%- else -%}
-        {{ geoldp.ldp_start_of(period, 'report_date') }} as period_start
-        {%- endif %}
-    from days
+        protocol_id,
+        period_start,
+        coalesce(min(case when not is_stray then report_date end), min(report_date)) as first_day,
+        coalesce(max(case when not is_stray then report_date end), max(report_date)) as last_day,
+        count(*) as n_days,
+        count(*) / {{ geoldp.ldp_double(length) }} as share_of_days,
+        bool_and(is_stray) as is_stray,
+        min(first_solid_day) as first_solid_day,
+        max(last_solid_day) as last_solid_day,
+        sum(signature) as day_signatures
+    from counted_days
+    group by protocol_id, period_start, period_end
 )
 
 select
-    report_date,
-    period_start,
-    {{ last_days[period] }} + 1 as period_end
-from started
+    totals.*,
+    spans.first_day,
+    spans.last_day,
+    spans.n_days,
+    spans.is_stray,
+    {% if geoldp.ldp_setting('ldp_period') == 'all' -%}
+    false
+    {%- else -%}
+    totals.period_start < spans.first_solid_day
+    or totals.period_end - 1 > spans.last_solid_day
+    or {{ geoldp.ldp_today() }} between totals.period_start and totals.period_end - 1
+    or spans.share_of_days
+    < 0.75 * avg(case when not spans.is_stray then spans.share_of_days end) over (partition by totals.protocol_id)
+    {%- endif %} as is_partial,
+    spans.last_solid_day between totals.period_start and totals.period_end - 1 as is_latest,
+    md5({{ geoldp.ldp_text(geoldp.ldp_hash([
+        'spans.day_signatures', 'totals.period_end', 'totals.n_asked', 'protocols.fingerprint', 'protocols.alphabet_id'
+    ])) }}) as signature
+from totals
+inner join spans on totals.protocol_id = spans.protocol_id and totals.period_start = spans.period_start
+inner join {{ protocols }} as protocols on totals.protocol_id = protocols.protocol_id

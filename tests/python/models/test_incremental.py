@@ -1,177 +1,173 @@
-"""After any sequence of changes, the incremental tallies equal a recount of every report from scratch."""
+"""After any history of loads, expiries and edits, the tables equal a recount from scratch."""
 
 import datetime
-import math
-import uuid
-from collections import Counter
+import json
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
-from geoldp import Protocol
+from geoldp.seeds.store import add_regions
+from geoldp.warehouse import publish
 from geoldp.warehouse.dbt import run_dbt
-from support.trials import labels
-from support.warehouse import MONDAY, Warehouse
+from support.recount import DAYS, FOUR, PROTOCOLS, SCHEMA, Recount, random_reports, tallied
+from support.warehouse import Warehouse
 
-FOUR = labels("four", 4)
-PROTOCOLS = {
-    name: Protocol.create(name, [FOUR], mechanism=mechanism, epsilon=math.log(3))
-    for name, mechanism in {"grr": "grr", "oue": "oue", "late_grr": "grr", "late_oue": "oue"}.items()
-}
-SCHEMA = pa.schema(
-    {
-        "protocol_id": pa.string(),
-        "report_date": pa.date32(),
-        "fingerprint": pa.string(),
-        "value": pa.int64(),
-        "bits": pa.list_(pa.int32()),
-        "report_id": pa.string(),
+UP_TO_THE_TALLIES = ["--select", "+int_ldp__tallies", "--indirect-selection", "empty"]
+FROM_THE_REPORTS = ["--select", "int_ldp__report_days+,+int_ldp__tallies"]
+
+
+class History:
+    """Changes to a warehouse. Each method is one, and keeps the recount informed."""
+
+    def __init__(self, folder, seed, known):
+        self.rng, self.warehouse = np.random.default_rng(seed), Warehouse(folder)
+        self.warehouse.add(*(PROTOCOLS[name] for name in known))
+        self.recount, self.sent, self.cuts = Recount(self.warehouse, known), [], iter(DAYS[2::2])
+
+    def load(self):
+        reports = random_reports(self.rng, self.sent)
+        self.warehouse.load_frame(pa.Table.from_pylist(reports, SCHEMA))
+        self.sent += reports
+
+    def interrupt(self):
+        self.load()
+        run_dbt(
+            self.warehouse.project, ["run", "--select", "int_ldp__report_days+,+int_ldp__repeated_reports"]
+        )
+        self.load()
+
+    def backdate(self):
+        """These rows claim to have been loaded first, so they displace the copies that counted."""
+        reports = random_reports(self.rng, self.sent) + self.sent[:10]
+        cut = self.recount.cut
+        table = pa.Table.from_pylist([r for r in reports if (r["report_date"] or cut.min) >= cut], SCHEMA)
+        table = table.append_column("loaded_at", pa.repeat(datetime.datetime(2001, 1, 1), len(table)))
+        self.warehouse.append(table.append_column("load_position", pa.array(range(len(table)))))
+
+    def register(self):
+        self.warehouse.add(*(PROTOCOLS[name] for name in PROTOCOLS if name not in self.recount.known))
+        self.recount.known = set(PROTOCOLS)
+        self.recount.retired["grr"] = DAYS[3]
+        self.warehouse.set_setting("grr", "retired_on", DAYS[3])
+
+    def delete_rows(self):
+        self.warehouse.execute(
+            f"delete from ldp_reports where load_position < 30 or report_date = '{DAYS[5]}'"
+        )
+
+    def freeze(self, operation="ldp_expire"):
+        cut = next(self.cuts)
+        self.recount.freeze(cut)
+        arguments = json.dumps({"before": str(cut), "force": True})
+        run_dbt(self.warehouse.project, ["run-operation", f"geoldp.{operation}", "--args", arguments])
+        self.load()
+
+    def expire(self):
+        self.freeze("ldp_expire_and_delete")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_any_history_equals_a_recount(tmp_path, seed):
+    history = History(tmp_path, seed, ["grr"])
+    changes = ["backdate", "register", "delete_rows", "interrupt", "freeze", "expire", "freeze"]
+    for step, change in enumerate(["load", *history.rng.permutation(changes)]):
+        getattr(history, change)()
+        is_new = step == 0 or change == "register"
+        run_dbt(
+            history.warehouse.project, ["build", *UP_TO_THE_TALLIES] if is_new else ["run", *FROM_THE_REPORTS]
+        )
+        assert tallied(history.warehouse) == history.recount.counts(), change
+    assert history.recount.orphans
+    assert {"expired_day", "retired_protocol", "conflicting_id"} < {
+        key[2] for key in history.recount.counts()
     }
-)
-
-
-def fault(report, known):
-    protocol = PROTOCOLS.get(report["protocol_id"])
-    if report["report_date"] is None:
-        return "no_date"
-    if report["protocol_id"] not in known:
-        return "unknown_protocol"
-    if report["fingerprint"] not in (None, protocol.fingerprint):
-        return "wrong_fingerprint"
-    indices = [report["value"]] if protocol.mechanism.payload == "value" else report["bits"]
-    if indices is None or None in indices or indices != sorted(set(indices)):
-        return "malformed_payload"
-    return None if all(0 <= index < 4 for index in indices) else "index_out_of_range"
-
-
-def recount(warehouse, known):
-    """The rules of the report format, one report at a time."""
-    first_copies, counts = {}, Counter()
-    for row in warehouse.execute(
-        f"select {', '.join(SCHEMA.names)} from ldp_reports order by loaded_at, load_position"
-    ):
-        report = dict(zip(SCHEMA.names, row, strict=True))
-        report_id = report.pop("report_id")
-        if report_id in first_copies:
-            reason = "resent_id" if first_copies[report_id] == report else "conflicting_id"
-        else:
-            reason = fault(report, known)
-            if report_id:
-                first_copies[report_id] = report
-        counts[report["protocol_id"], report["report_date"], reason or "counted"] += 1
-        for index in [] if reason else [report["value"]] if report["bits"] is None else report["bits"]:
-            counts[report["protocol_id"], report["report_date"], index] += 1
-    return counts
-
-
-def tallied(warehouse):
-    counts = Counter()
-    for protocol_id, day, reason, index, n_reports, n_votes in warehouse.execute(
-        "select protocol_id, nullif(tally_day, date '1900-01-01'), reason, payload_index, n_reports, n_votes "
-        "from int_ldp__tallies"
-    ):
-        counts[protocol_id, day, reason or "counted"] += n_reports
-        counts[protocol_id, day, index] += n_votes
-    return {key: count for key, count in counts.items() if count}
-
-
-def random_reports(rng, earlier):
-    """New reports on a few days, among them bad ones, resends, and old ids with new content."""
-
-    def pick(options):
-        return options[rng.integers(len(options))]
-
-    days = [MONDAY + datetime.timedelta(days=int(day)) for day in rng.choice([0, 1, 2, 3, 40, 41, 200], 2)]
-    reports = []
-    for _ in range(120):
-        protocol = pick(list(PROTOCOLS.values()))
-        report = {
-            "protocol_id": protocol.id,
-            "report_date": pick([*days * 15, None]),
-            "fingerprint": pick([*[protocol.fingerprint] * 8, None, "v1-0"]),
-            "value": None,
-            "bits": None,
-            "report_id": pick([str(uuid.UUID(bytes=rng.bytes(16)))] * 3 + [None]),
-        }
-        payloads = {
-            "value": [0, 1, 2, 3, 4, -1, None],
-            "bits": [[], [0], [1, 3], [0, 1, 2], [3, 3], [2, 1], [4], None],
-        }
-        report[protocol.mechanism.payload] = pick(payloads[protocol.mechanism.payload])
-        if (earlier or reports) and rng.random() < 0.06:
-            original = pick(earlier + reports)
-            report = pick([original, {**report, "report_id": original["report_id"]}])
-        reports.append(report)
-    return reports
 
 
 def published_tables(warehouse):
     names = set(warehouse.query("show tables").name) - {"ldp__build"}
-    return {name: warehouse.query(f"from {name}") for name in names}
+    return {name: warehouse.query(f"from {name} order by all") for name in names}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_any_sequence_of_changes_equals_a_recount(tmp_path, seed):
-    rng, warehouse = np.random.default_rng(seed), Warehouse(tmp_path, smoothing=False)
-    known, history = {"grr"}, []
-    warehouse.add(PROTOCOLS["grr"])
-    changes = ["load", "backdate", "register", "delete_day", "delete_rows", "interrupt", "nothing"]
-    for step, change in enumerate(["load", *rng.permutation(changes)]):
-        reports = random_reports(rng, history)
-        table = pa.Table.from_pylist(reports, SCHEMA)
-        if change in ("load", "interrupt"):
-            warehouse.load_frame(table)
-            history += reports
-        if change == "interrupt":
-            run_dbt(warehouse.project, ["run", "--select", "+int_ldp__repeated_reports"])
-            warehouse.load_frame(pa.Table.from_pylist(random_reports(rng, history), SCHEMA))
-        elif change == "backdate":
-            # These rows claim to have been loaded first, so they displace the copies that counted.
-            table = pa.Table.from_pylist(reports + history[:10], SCHEMA)
-            loaded_at = pa.repeat(datetime.datetime(2001, 1, 1), len(table))
-            warehouse.append(
-                table.append_column("loaded_at", loaded_at).append_column(
-                    "load_position", pa.array(range(len(table)))
-                )
-            )
-        elif change == "register":
-            warehouse.add(*(protocol for name, protocol in PROTOCOLS.items() if name not in known))
-            known = set(PROTOCOLS)
-        elif change == "delete_day":
-            warehouse.execute(
-                "delete from ldp_reports where report_date = (select min(report_date) from ldp_reports)"
-            )
-        elif change == "delete_rows":
-            warehouse.execute("delete from ldp_reports where load_position < 30")
-        selection = (
-            "+int_ldp__tallies"
-            if step == 0 or change == "register"
-            else "int_ldp__report_days+,+int_ldp__tallies"
-        )
-        run_dbt(warehouse.project, ["build", "--select", selection, "--indirect-selection", "empty"])
-        assert tallied(warehouse) == recount(warehouse, known), change
+def computed_keys(warehouse):
+    """The keys that the last dbt run computed, by table."""
+    keys = {}
+    for table, *key in warehouse.execute(
+        "select table_name, owner, first_day from int_ldp__manifest where not is_published"
+    ):
+        keys.setdefault(table, set()).add(tuple(key))
+    return keys
 
 
-def test_every_table_equals_a_full_refresh_after_a_new_period_and_time_zone(tmp_path):
-    rng, warehouse = np.random.default_rng(3), Warehouse(tmp_path)
-    warehouse.add(PROTOCOLS["grr"], PROTOCOLS["oue"])
-    first = random_reports(rng, [])
-    warehouse.load_frame(pa.Table.from_pylist(first, SCHEMA))
-    warehouse.build()
-    warehouse.add(PROTOCOLS["late_oue"])
-    warehouse.load_frame(pa.Table.from_pylist(random_reports(rng, first), SCHEMA))
+@pytest.fixture(scope="module")
+def history(tmp_path_factory):
+    """The tests below carry it on in their order."""
+    history = History(tmp_path_factory.mktemp("history"), 3, ["grr", "oue", "late_oue"])
+    for _ in range(4):
+        history.load()
+    history.warehouse.build()
+    return history
+
+
+def test_only_what_changed_is_computed_again(history):
+    warehouse, (first_week, second_week, third_week) = (
+        history.warehouse,
+        (DAYS[0] + datetime.timedelta(7 * n) for n in range(3)),
+    )
+    history.recount.freeze(DAYS[2])
+    run_dbt(
+        warehouse.project,
+        ["run-operation", "ldp_expire_and_delete", "--args", f"{{before: {DAYS[2]}, force: true}}"],
+    )
+    warehouse.load_frame({"protocol_id": ["grr"], "report_date": [DAYS[4]], "value": [1]})
+    warehouse.set_setting("oue", "floor", 3)
+    run_dbt(warehouse.project, ["build", "--exclude-resource-type", "test"])
+
+    computed = computed_keys(warehouse)
+    assert computed["int_ldp__cell_variances"] == computed["ldp__cell_estimates"] == {("grr", second_week)}
+    assert computed["ldp__cell_changes"] == {("grr", second_week), ("grr", third_week)}
+    assert {("oue", first_week), ("grr", second_week)} < computed["ldp__released_cells"]
+    assert ("grr", first_week) not in computed["ldp__released_cells"]
+    assert not computed.keys() & {"int_ldp__group_cells", "int_ldp__group_couplings"}
+
+
+def test_a_patched_file_equals_a_full_refresh_in_another_time_zone(history, monkeypatch):
+    warehouse, patched = history.warehouse, []
+    patch = publish._patch
+    monkeypatch.setattr(publish, "LEAST_ROWS_PATCHED", 0)
+    monkeypatch.setattr(publish, "_patch", lambda *given: patch(*given) and not patched.append(given[1].name))
+    add_regions(warehouse.project, "halves", FOUR.id, {"first": FOUR.cells[:2]})
+    warehouse.execute(f"delete from ldp_reports where report_date = '{DAYS[-1]}' and protocol_id = 'oue'")
     warehouse.edit("profiles.yml", "TimeZone: UTC", "TimeZone: America/Los_Angeles")
-    warehouse.build(period="all")
+    warehouse.build()
     incremental = published_tables(warehouse)
+    assert {"ldp__cell_estimates", "ldp__daily_tallies", "ldp__combined_estimates"} < set(patched)
+    assert tallied(warehouse) == history.recount.counts()
+
+    health = incremental["ldp__health"]
+    [warning] = health[health.check_name == "deleted_reports"].itertuples()
+    assert (warning.protocol_id, warning.status) == ("oue", "warn") and "`geoldp expire`" in warning.detail
+    incremental["ldp__health"] = health.drop(warning.Index).reset_index(drop=True)
 
     warehouse.edit("profiles.yml", "TimeZone: America/Los_Angeles", "TimeZone: UTC")
-    warehouse.build(full_refresh=True)  # the period persists
+    warehouse.build(full_refresh=True)
     refreshed = published_tables(warehouse)
     assert incremental.keys() == refreshed.keys()
     assert [name for name in refreshed if not refreshed[name].equals(incremental[name])] == []
-    counted_days = refreshed["ldp__daily_tallies"].report_date
-    assert set(refreshed["ldp__cell_estimates"].period_start) == {counted_days.min()}
-    assert set(refreshed["ldp__cell_estimates"].period_end) == {
-        counted_days.max() + datetime.timedelta(days=1)
+
+
+def test_a_new_period_keeps_frozen_days_and_strays_do_not_stretch_it(history):
+    warehouse = history.warehouse
+    warehouse.execute(f"delete from ldp_reports where report_date = '{DAYS[-1]}'")
+    warehouse.load_frame({"protocol_id": ["grr"], "report_date": [datetime.date(2036, 1, 1)], "value": [1]})
+    warehouse.build(period="all")
+    [period] = warehouse.query("from ldp__periods where protocol_id = 'grr'").itertuples()
+    assert (period.period_start, period.period_end) == (
+        pd.Timestamp(DAYS[0]),
+        pd.Timestamp(DAYS[-2]) + pd.Timedelta(days=1),
+    )
+    counted = [n for key, n in history.recount.counts().items() if key[::2] == ("grr", "counted")]
+    assert set(warehouse.query("from ldp__cell_estimates where protocol_id = 'grr'").n_reports) == {
+        sum(counted)
     }

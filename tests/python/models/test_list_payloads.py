@@ -49,7 +49,7 @@ def test_each_list_is_counted_or_rejected_as_the_format_says(tmp_path, n_oue):
 
     def tallied(key, count):
         found = warehouse.execute(
-            f"select protocol_id, tally_day, {key}, sum({count}) from int_ldp__tallies "
+            f"select protocol_id, report_date, {key}, sum({count}) from int_ldp__tallies "
             f"where {count} != 0 group by all"
         )
         return {row[:3]: row[3] for row in found}

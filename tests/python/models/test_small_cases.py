@@ -2,6 +2,8 @@
 
 import dataclasses
 import datetime
+import itertools
+import json
 import math
 import re
 import shutil
@@ -11,16 +13,18 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 from geoldp import Alphabet, Protocol
 from geoldp.cli.printing.build_report import summarize
 from geoldp.device.mechanisms import MECHANISMS, make_mechanism
+from geoldp.device.randomness import RandomSource
 from geoldp.planning.privacy import guarantee
 from geoldp.seeds.store import add_regions
 from geoldp.warehouse.dbt import BuildFailed, run_dbt
 from support.trials import disc, labels, run_trials, skewed_shares
-from support.warehouse import MONDAY, Warehouse, query
+from support.warehouse import MONDAY, Warehouse, query, report_table
 
 CITY, FOUR = disc("city", 4), labels("four", 4)
 ODD = Alphabet.from_labels("odd", ["it's", 'say "x"', "{{ 1 + 1 }}", "<b>é</b>", "a, b", "100%s"])
@@ -63,13 +67,30 @@ def reports(protocol_id, payloads, day=0, **columns):
     ]
 
 
+def alone(mechanism, rate):
+    """Each day has a single report, or a few: as many as the population predicts, or far fewer."""
+    protocol = make(f"alone_{mechanism}_{rate}", mechanism, 2, [CITY], sample_rate=rate)
+    days = 7 * np.repeat(np.arange(120), [1, 1, 2, 3, 10, 37] * 20)
+    payloads = protocol.randomize(np.arange(len(days)) % CITY.size, RandomSource.seeded(protocol.id))
+    return protocol, report_table(protocol, payloads, days)
+
+
+def without_empty_lists():
+    run = run_trials(make("lossy", "oue", 2), skewed_shares(4), 5000, 1)
+    bits = run.reports["bits"]
+    lost = pc.if_else(pc.equal(pc.list_value_length(bits), 0), None, bits)
+    return dataclasses.replace(run, reports=run.reports.set_column(3, "bits", lost))
+
+
 def drawn():
-    def city(name, mechanism="pgr", epsilon=2):
-        return make(name, mechanism, epsilon, [CITY])
+    def city(name, mechanism="pgr", epsilon=2, **options):
+        return make(name, mechanism, epsilon, [CITY], **options)
 
     return [
         run_trials(city("city_v1"), SHARES, 3000, 21),
+        run_trials(city("astray", sample_rate=0.5), SHARES, 4000, 10),
         run_trials(city("noise", "grr", 0.1), SHARES, 200, 1),
+        without_empty_lists(),
         run_trials(city("outside"), np.eye(CITY.size)[-1], 3000, 1),
         run_trials(
             make(
@@ -94,12 +115,22 @@ def warehouse(tmp_path_factory):
     overfull = run_trials(make("overfull", sample_rate=0.5), skewed_shares(4), 400, 1)
     warehouse.add(*BY_HAND.values(), *(run.protocol for run in runs), target_se="0.01")
     warehouse.add(overfull.protocol, population="100")
+    warehouse.set_setting("astray", "population", 4000)
+    for mechanism, rate in itertools.product(["pgr", "subset", "oue"], [0.5, 0.00002]):
+        protocol, few = alone(mechanism, rate)
+        warehouse.add(protocol, population="100000")
+        warehouse.append(few)
     add_regions(warehouse.project, "districts", CITY.id, {"Centre": CITY.cells[:7]})
     warehouse.append(pa.concat_tables(run.reports for run in [*runs, overfull]))
     rows = [
         *reports("grr4", [0] * 30 + [1] * 20 + [2] * 10),
         *reports("grr16", [*range(10), 16, 16]),
-        *reports("nobody", [1]),
+        *reports("nobody", [1, 1]),
+        *(row for number in range(50) for row in reports(f"unknown {number}", [1], day=number)),
+        *reports("astray", [1], report_date=datetime.date(1970, 1, 1)),
+        *reports("astray", [1], report_date=datetime.date(2036, 1, 1)),
+        *reports("astray", [-1], report_date=datetime.date(2040, 1, 1)),
+        *reports("astray", [1], day=14),
         *reports("oue4", [[3, 3, 3], [2, 1], [4], [-1, 0], 2, None, [], [0, 3]]),
         *reports("oue4", [[1]], fingerprint=None),
         *reports("oue4", [[1]], fingerprint="v1-0000000000000000"),
@@ -150,7 +181,7 @@ def test_the_interval_is_the_score_interval(warehouse):
 
 def test_bad_reports_never_enter_n(warehouse):
     assert set(estimates(warehouse, "grr16").n_reports) == {10}
-    assert rejections(warehouse, "grr16", "nobody") == {"index_out_of_range": 2, "unknown_protocol": 1}
+    assert rejections(warehouse, "grr16", "nobody") == {"index_out_of_range": 2, "unknown_protocol": 2}
 
 
 def test_bits_must_ascend_and_may_be_empty(warehouse):
@@ -183,7 +214,12 @@ def test_the_first_copy_of_an_id_counts_and_labels_stay_text(warehouse):
 def test_the_file_says_what_it_was_built_from_and_holds_no_id(warehouse):
     [(loaded,)] = warehouse.execute("select count(*) from ldp_reports")
     [build] = warehouse.query("from ldp__build").itertuples()
-    assert (build.format_version, build.n_reports_loaded, build.n_reports_rejected) == (1, loaded, 16)
+    n_lost = without_empty_lists().reports["bits"].null_count
+    assert (build.format_version, build.n_reports_loaded, build.n_reports_rejected) == (
+        1,
+        loaded,
+        68 + n_lost,
+    )
     assert warehouse.query("from duckdb_columns() where column_name in ('device_id', 'report_id')").empty
     assert b"spendthrift" not in warehouse.project.published.read_bytes()
     assert warehouse.query(
@@ -206,7 +242,9 @@ def test_the_file_says_what_it_was_built_from_and_holds_no_id(warehouse):
         ("oue_at_1.9", "epsilon_drift", "fail", "check-client"),
         ("oue_at_2.1", "epsilon_drift", "fail", "check-client"),
         ("grr16", "rejections", "warn", "2 of 12 reports were rejected, most as index_out_of_range"),
-        ("nobody", "rejections", "warn", "Add the protocol"),
+        ("nobody", "rejections", "warn", "under 51 ids, of which this is the commonest. Add the protocol"),
+        ("astray", "stray_days", "warn", "3, the first 1970-01-01 and the last 2040-01-01"),
+        ("lossy", "epsilon_drift", "fail", "had a missing or malformed payload"),
         ("oue4", "fingerprints", "warn", "1 counted reports carry no fingerprint"),
         ("overfull", "participation", "fail", "Correct the population"),
     ],
@@ -217,6 +255,31 @@ def test_health_names_the_problem_and_the_mend(warehouse, protocol_id, check, st
     ).itertuples()
     assert row.status == status
     assert words in row.detail
+
+
+def test_unknown_protocols_share_one_health_row(warehouse):
+    assert len(warehouse.query("from ldp__health anti join ldp__protocols using (protocol_id)")) == 1
+
+
+def test_strays_count_but_are_not_the_latest_and_add_no_population(warehouse):
+    periods = warehouse.query(
+        "select period_start::varchar, last_day::varchar, is_partial, is_latest, is_stray, estimated_total "
+        "from ldp__periods join ldp__cell_estimates using (protocol_id, period_start) "
+        "where protocol_id = 'astray' and cell_index = 0 order by all"
+    )
+    assert periods.to_numpy().tolist() == [
+        ["1969-12-29", "1970-01-01", True, False, True, 2],
+        ["2024-01-01", "2024-01-07", False, False, False, 28_000],
+        ["2024-01-08", "2024-01-10", True, True, False, 12_000],
+        ["2024-01-15", "2024-01-15", True, False, False, 2],
+        ["2035-12-31", "2036-01-01", True, False, True, 2],
+    ]
+
+
+def test_a_period_of_very_few_reports_has_an_interval_around_its_estimate(warehouse):
+    cells = warehouse.query("from ldp__cell_estimates where protocol_id like 'alone%'")
+    assert len(cells) == 6 * 120 * CITY.size and 100_000 in set(cells.estimated_total)
+    assert (cells.ci_low <= cells.estimated_count).all() and (cells.estimated_count <= cells.ci_high).all()
 
 
 def test_a_sound_protocol_is_healthy_and_problems_surface(warehouse):
@@ -330,13 +393,21 @@ def test_each_data_test_fires_on_rows_that_break_it(warehouse):
         update int_ldp__tallies set n_reports = -1 where protocol_id = 'nobody';
         delete from ldp__rejections where protocol_id = 'nobody';
         delete from ldp__cell_estimates where protocol_id = 'grr4' and cell_index = 3;
-        update ldp__cell_estimates set support_count = 61, ci_low = null where protocol_id = 'grr4';
+        update ldp__cell_estimates set support_count = 61 where protocol_id = 'grr4';
+        update ldp__margins set ci_low = null;
         update ldp__released_cells set consistent_count = 1 where protocol_id = 'grr4';
+        insert into ldp__periods from ldp__periods limit 1;
         """
     )
-    with pytest.raises(BuildFailed, match="The test ldp_"):
+    with pytest.raises(BuildFailed, match="The test "):
         run_dbt(warehouse.project, ["test"])
-    results = duckdb.sql(
-        f"select unnest(results, max_depth := 2) from '{warehouse.project.root}/target/run_results.json'"
-    )
-    assert results.aggregate("status, count(*)").order("status").fetchall() == [("fail", 6), ("warn", 2)]
+    results = json.loads((warehouse.project.root / "target/run_results.json").read_text())["results"]
+    assert {result["unique_id"].split(".")[2] for result in results if result["status"] == "fail"} == {
+        "int_ldp__tallies_has_sound_rows",
+        "ldp__cell_estimates_has_sound_rows",
+        "ldp__margins_has_sound_rows",
+        "ldp__periods_has_sound_rows",
+        "ldp_consistent_counts_sum_to_the_total",
+        "ldp_every_cell_has_one_estimate",
+        "ldp_every_report_is_accounted_for",
+    }

@@ -2,12 +2,16 @@
 
 import datetime
 import itertools
+from contextlib import chdir
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+from click.testing import CliRunner
 
+from geoldp.cli.main import main
 from geoldp.seeds.store import add_alphabets, add_protocols, read_alphabets
 from geoldp.simulation.reports import payload_array
 from geoldp.warehouse.build import build
@@ -35,6 +39,17 @@ class Warehouse:
         new = {part.id: part for protocol in protocols for part in protocol.alphabets if part.id not in known}
         add_alphabets(self.project, new.values())
         add_protocols(self.project, protocols, settings)
+
+    def set_setting(self, protocol_id, name, value):
+        """Edits an analysis setting in the protocols seed."""
+        path = self.project.seed("ldp_protocols")
+        rows = pd.read_csv(path, dtype=str, keep_default_na=False)
+        rows.loc[rows.protocol_id == protocol_id, name] = str(value)
+        rows.to_csv(path, index=False)
+
+    def geoldp(self, *arguments):
+        with chdir(self.project.root):
+            return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
     def load_frame(self, reports):
         path = next(self._files)

@@ -2,6 +2,7 @@
 
 import click
 
+from geoldp.cli.printing.progress import progress
 from geoldp.project import Project
 
 
@@ -11,16 +12,15 @@ from geoldp.project import Project
     type=click.Choice(["day", "week", "month", "all"]),
     help="The period of each estimate. It is kept for later builds; at first it is a week from Monday.",
 )
-@click.option(
-    "--full-refresh", is_flag=True, help="Count every report again, not only the days that changed."
-)
+@click.option("--full-refresh", is_flag=True, help="Compute everything again, not only what changed.")
 def command(period: str | None, full_refresh: bool) -> None:
     """Build the estimates with dbt, test them, and replace published.duckdb."""
     from geoldp.cli.printing.build_report import summarize
     from geoldp.warehouse.build import build
 
     project = Project.current()
-    results = build(project, period, full_refresh)
+    with progress("Building") as status:
+        results = build(project, period, full_refresh, status)
     for line in summarize(project.published):
         click.echo(line)
     for result in results:

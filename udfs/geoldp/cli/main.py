@@ -1,5 +1,6 @@
 """The entry point: finds a subcommand, and turns a failure into one message and an exit code."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -19,6 +20,7 @@ COMMANDS = (
     "simulate",
     "load",
     "build",
+    "expire",
     "map",
     "refine",
     "check-client",
@@ -47,6 +49,8 @@ class Commands(click.Group):
         # A name that the output's encoding lacks is escaped, as on standard error, and stops no command.
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
+        # Importing dbt makes millions of lasting objects, which the collector would search again and again.
+        gc.set_threshold(200_000)
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -54,6 +58,8 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
+        except KeyboardInterrupt:
+            raise click.ClickException("Interrupted. It is safe to run the command again.") from None
         except ProjectBusy as error:
             raise Busy(str(error)) from error
         except (GeoldpError, OSError) as error:

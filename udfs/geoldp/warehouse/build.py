@@ -2,45 +2,54 @@
 
 from dbt.artifacts.schemas.run import RunResult
 from dbt.contracts.graph.nodes import ModelNode
-from tqdm import tqdm
 
 from geoldp.project import Project
 from geoldp.seeds.store import check_seeds
-from geoldp.warehouse.dbt import run_dbt
+from geoldp.warehouse.dbt import Status, run_dbt
 from geoldp.warehouse.package import install_package
 from geoldp.warehouse.period import read_period, set_period
 from geoldp.warehouse.publish import Table, publish
 from geoldp.warehouse.store import open_warehouse
 
 
-def build(project: Project, period: str | None = None, full_refresh: bool = False) -> list[RunResult]:
+def build(
+    project: Project,
+    period: str | None = None,
+    full_refresh: bool = False,
+    status: Status = lambda doing: None,
+) -> list[RunResult]:
     """dbt's results, for the warnings and timings in them. A failure leaves the published file as it was."""
     with project.lock():
-        check_seeds(project)
-        # A locked or newer warehouse gets one line here, where dbt would give a traceback.
-        with open_warehouse(project):
-            install_package(project)
+        prepare(project)
         if period:
             set_period(project, period)
-        with tqdm(desc="Building", unit="node", leave=False, disable=None) as progress:
-
-            def advance(total: int) -> None:
-                progress.total = total
-                progress.update()
-
-            results = run_dbt(project, ["build", *(["--full-refresh"] if full_refresh else [])], advance)
-        publish(project, _published_tables(results), read_period(project))
+        results = run_dbt(project, ["build", *(["--full-refresh"] if full_refresh else [])], status)
+        status("publishing")
+        models = {result.node.name: result.node for result in results if isinstance(result.node, ModelNode)}
+        manifest = models["int_ldp__manifest"]
+        publish(
+            project,
+            [_table(node) for node in models.values() if node.config.meta.get("ldp_publish")],
+            read_period(project),
+            manifest.relation_name if manifest.config.materialized == "incremental" else None,
+        )
     return results
 
 
-def _published_tables(results: list[RunResult]) -> list[Table]:
-    return [
-        Table(
-            name=node.name,
-            relation=str(node.relation_name),
-            description=node.description,
-            columns={name: column.description for name, column in node.columns.items()},
-        )
-        for node in (result.node for result in results)
-        if isinstance(node, ModelNode) and node.config.meta.get("ldp_publish")
-    ]
+def prepare(project: Project) -> None:
+    """What comes before dbt runs. The caller holds the project's lock."""
+    check_seeds(project)
+    # A locked or newer warehouse gets one line here, where dbt would give a traceback.
+    with open_warehouse(project):
+        install_package(project)
+
+
+def _table(node: ModelNode) -> Table:
+    return Table(
+        name=node.name,
+        alias=node.alias,
+        relation=str(node.relation_name),
+        description=node.description,
+        columns={name: column.description for name, column in node.columns.items()},
+        key=node.config.meta.get("ldp_key") if "incremental" in node.config.materialized else None,
+    )

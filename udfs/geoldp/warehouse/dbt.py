@@ -1,20 +1,26 @@
 """Runs dbt in this process, quietly, and turns a failed run into one message."""
 
 import logging
+import os
 import re
-from collections.abc import Callable, Sequence
-from contextlib import chdir
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, contextmanager
 from typing import Any
 
 from dbt.adapters.duckdb.connections import DuckDBConnectionManager
 from dbt.artifacts.schemas.run import RunResult
-from dbt.cli.main import dbtRunner
+from dbt.cli.main import cli, dbtRunner
 
 from geoldp.device.errors import GeoldpError
 from geoldp.project import Project
 from geoldp.warehouse.store import full_disk
 
+Status = Callable[[str], None]
+
 _MOST_FAILURES_TOLD = 3
+_UNSOUND_ROWS = (
+    "A row is doubled or impossible, as when loaded reports were edited. Build again with --full-refresh."
+)
 _LOG_TO_FILE_ONLY = ("--log-level", "none", "--log-level-file", "debug")
 # What dbt and DuckDB put before a message, and the excerpt of SQL that they put after it.
 _WRAPPING = re.compile(
@@ -27,25 +33,34 @@ class BuildFailed(GeoldpError):
 
 
 def run_dbt(
-    project: Project, arguments: Sequence[str], on_node: Callable[[int], None] = lambda total: None
+    project: Project, arguments: Sequence[str], status: Status = lambda doing: None
 ) -> list[RunResult]:
-    """The results of a run in which nothing failed. `on_node` hears of each node that ends."""
+    """The results of a run in which nothing failed. `status` hears what is running whenever that changes."""
+    running: list[str] = []
+    n_done = 0
 
     def listen(event: Any) -> None:
-        if event.info.name in ("LogModelResult", "LogSeedResult"):
-            on_node(event.data.total)
-        elif event.info.name == "LogTestResult":
-            on_node(event.data.num_models)
+        nonlocal n_done
+        if event.info.name == "NodeStart":
+            running.append(event.data.node_info.node_name)
+        elif event.info.name == "NodeFinished" and event.data.node_info.node_name in running:
+            running.remove(event.data.node_info.node_name)
+            n_done += 1
+        else:
+            return
+        status(f"{n_done} steps done" + "".join(f", running {name}" for name in running[:1]))
 
     logging.raiseExceptions = False  # or a full disk prints a traceback for each line of dbt's log
     # The profile's path to the warehouse is relative, so that a project can be moved.
-    with chdir(project.root):
+    with chdir(project.root), _without_dbt_flags():
         try:
             outcome = dbtRunner(callbacks=[listen]).invoke(
                 [*arguments, "--project-dir", ".", "--profiles-dir", ".", *_LOG_TO_FILE_ONLY]
             )
         finally:
             DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
+    if isinstance(outcome.exception, KeyboardInterrupt):
+        raise outcome.exception
     if outcome.exception:
         message = f"dbt could not run: {_unwrapped(str(outcome.exception))}"
         raise full_disk(project, message) or BuildFailed(message)
@@ -57,11 +72,26 @@ def run_dbt(
     return results
 
 
+@contextmanager
+def _without_dbt_flags() -> Iterator[None]:
+    """Hides the variables that stand for dbt's flags: they are meant for some other dbt project."""
+    variables = [option.envvar for command in cli.commands.values() for option in command.params]
+    names = {name for one in variables for name in ([one] if isinstance(one, str) else one or ())}
+    names |= {name.replace("DBT_", "DBT_ENGINE_", 1) for name in names}
+    hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
 def _explain(result: RunResult) -> str:
+    if not hasattr(result, "node"):  # an operation
+        return _unwrapped(result.message or "")
     if result.status == "fail":
-        return (
-            f"The test {result.node.name} failed (rows: {result.failures}). {result.node.description}".strip()
-        )
+        is_generic = result.node.name.endswith("_has_sound_rows")
+        why = _UNSOUND_ROWS if is_generic else result.node.description
+        return f"The test {result.node.name} failed (rows: {result.failures}). {why}".strip()
     return f"{result.node.name} failed: {_unwrapped(result.message or '')}"
 
 

@@ -1,5 +1,8 @@
 """The dbt package that comes with this Python package, and the copy of it that a project keeps."""
 
+import hashlib
+import logging
+import re
 import shutil
 from pathlib import Path
 
@@ -8,6 +11,10 @@ from geoldp.project import Project
 VENDORED = "vendor/geoldp"
 _PACKAGE = ("dbt_project.yml", "macros", "models", "tests/data")
 _DEMO_ONLY = "models/demo"
+# The digest of a copy as it was written. Release 1.0 recorded none, so its own is here.
+_RECORD = ".digest"
+_RELEASE_1_0 = "983dd73b95365eee61661706e8a2f41ff082046c00abba39e8df68bb68949e77"
+_LOG = logging.getLogger(__name__)
 
 
 def package_root() -> Path:
@@ -19,18 +26,30 @@ def package_root() -> Path:
 def install_package(project: Project) -> None:
     """Bring the project's copy up to date, unless it installs the package in another way."""
     packages = project.root / "packages.yml"
-    if not packages.is_file() or VENDORED.encode() not in packages.read_bytes():
+    if not packages.is_file() or not re.search(rf"{VENDORED}(?![\w-])".encode(), packages.read_bytes()):
         return
     files = {
         name: content
         for name, content in _read(package_root(), _PACKAGE).items()
         if not name.is_relative_to(_DEMO_ONLY)
     }
+    vendored, digest = project.root / VENDORED, _digest(files)
+    found = _read(vendored, _PACKAGE)
+    record = vendored / _RECORD
+    if found and _digest(found) not in (digest, record.read_text() if record.exists() else _RELEASE_1_0):
+        kept = vendored.with_name(f"geoldp-edited-{_digest(found)[:8]}")
+        _write(kept, found)
+        _LOG.warning(
+            f"Warning: {VENDORED} was edited, but geoldp keeps that copy current, so your version is now "
+            f"{kept.relative_to(project.root)}. To override a dispatched macro such as ldp_hash, define "
+            "duckdb__ldp_hash in this project's macros/. For any other change, name your version in "
+            "packages.yml and run `dbt deps`."
+        )
     # After `dbt deps` the second folder is a link to the first, and has nothing to change.
-    for folder in (project.root / VENDORED, project.root / "dbt_packages" / "geoldp"):
+    for folder in (vendored, project.root / "dbt_packages" / "geoldp"):
         if _read(folder, _PACKAGE) != files:
             shutil.rmtree(folder, ignore_errors=True)
-            _write(folder, files)
+            _write(folder, {Path(_RECORD): digest.encode(), **files})
 
 
 def copy_demo(folder: Path) -> None:
@@ -51,3 +70,9 @@ def _write(folder: Path, files: dict[Path, bytes]) -> None:
     for name, content in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
+
+
+def _digest(files: dict[Path, bytes]) -> str:
+    """Git may change the line ends, which is no edit."""
+    contents = sorted((name.as_posix(), content.splitlines()) for name, content in files.items())
+    return hashlib.sha256(repr(contents).encode()).hexdigest()

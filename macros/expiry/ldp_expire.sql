@@ -1,0 +1,139 @@
+{# Freezes the tallies and rejections of the days before a date. It deletes nothing. #}
+{% macro ldp_expire(before, force=false) %}
+    {%- set cut = geoldp.ldp_freeze(before, force) -%}
+    {%- do geoldp.ldp_commit() -%}
+    {%- do log(
+        'The days before ' ~ cut ~ ' are frozen. You may now delete their reports, whole days at a time, and those '
+        ~ 'with no usable date that were loaded before then. The next run drops their ids from the models.', info=true
+    ) -%}
+{% endmacro %}
+
+
+{# For `geoldp expire`, on the table that `geoldp load` fills: the same, and the deletion, in one transaction. #}
+{% macro ldp_expire_and_delete(before, force=false) %}
+    {%- set cut = geoldp.ldp_freeze(before, force, deletes=true) -%}
+    {%- set reports = source('geoldp', 'ldp_reports') -%}
+    {%- call statement('delete') -%}
+        delete from {{ reports }}
+        where rowid in (
+            select rowid from ({{ geoldp.ldp_typed_reports(reports, also='rowid') }}) where not {{ geoldp.ldp_is_live(cut) }}
+        )
+    {%- endcall -%}
+    {%- do adapter.commit() -%}
+{% endmacro %}
+
+
+{# Counts the expiring reports afresh, so that it does not matter when the models last ran. Returns the new cut. #}
+{% macro ldp_freeze(before, force, deletes=false) %}
+    {%- set protocols, old_cut = ref('int_ldp__protocols'), geoldp.ldp_cut() -%}
+    {%- set cut = [old_cut, geoldp.ldp_checked_cut(before)] | max -%}
+    {%- if not (load_relation(protocols) and load_relation(ref('stg_ldp__reports'))) -%}
+        {%- do exceptions.raise_compiler_error('Build the package before its first expiry.') -%}
+    {%- endif -%}
+    {%- set is_expiring = 'not ' ~ geoldp.ldp_is_live(cut) -%}
+    {%- set live, expiring = geoldp.ldp_live_reports(old_cut), geoldp.ldp_live_reports(old_cut, is_expiring) -%}
+    {%- if force is not true -%}
+        {%- do geoldp.ldp_refuse_waiting_reports(expiring, protocols) -%}
+    {%- endif -%}
+    {%- set frozen = source('geoldp', 'ldp_frozen_tallies') -%}
+    {%- set number = geoldp.ldp_look_up(frozen, 'max(expiry_number)', 0) | int + 1 -%}
+    {%- set copies = geoldp.ldp_judged_copies('(' ~ geoldp.ldp_copies(live, is_expiring) ~ ')', live) -%}
+
+    {%- set expired_ids -%}
+        with copies as ({{ copies }})
+
+        select distinct {{ geoldp.ldp_sha256('report_id') }} as id_digest, {{ geoldp.ldp_tally_day() }} as report_date
+        from copies
+        where not {{ is_expiring }} and report_id in (select report_id from copies where reason is null and {{ is_expiring }})
+    {%- endset -%}
+
+    {%- set tallies -%}
+        with later_copies as (select * from ({{ copies }}) as copies where reason is not null and {{ is_expiring }}),
+
+        tallies as (
+            select * from ({{ geoldp.ldp_tallies(expiring, 'later_copies', protocols) }}) as counted
+            {%- if old_cut %}
+            union all
+            {{ geoldp.ldp_late_tallies('(' ~ geoldp.ldp_late_reports(old_cut) ~ ')') }}
+            {%- endif %}
+        ),
+
+        left_behind as (
+            select protocol_id, report_date, count(*) as n_rows_left, max(load_time) as last_load_time
+            from ({{ geoldp.ldp_expired_rows(cut) }}) as expired
+            where {{ not deletes }}
+            group by protocol_id, report_date
+        )
+
+        select
+            tallies.*,
+            protocols.fingerprint as protocol_fingerprint,
+            {{ number }} as expiry_number,
+            date '{{ cut }}' as expired_before,
+            coalesce(n_rows_left, 0) as n_rows_left,
+            last_load_time
+        from tallies
+        left join {{ protocols }} as protocols on tallies.protocol_id = protocols.protocol_id
+        left join left_behind
+            on {{ geoldp.ldp_same_protocol('tallies', 'left_behind') }} and tallies.report_date = left_behind.report_date
+    {%- endset -%}
+
+    {#- Each statement leaves a sound state, for an engine without transactions. -#}
+    {%- do geoldp.ldp_append('ldp_expired_ids', expired_ids) -%}
+    {%- do geoldp.ldp_append('ldp_frozen_tallies', tallies) -%}
+    {%- do geoldp.ldp_append('ldp_expiries', "select date '{}' as expired_before, timestamp '{}' as expired_at".format(
+        cut, run_started_at.strftime('%Y-%m-%d %H:%M:%S')
+    )) -%}
+    {%- do return(cut) -%}
+{% endmacro %}
+
+
+{# A cut cannot be taken back, so one in the future, which would reject all of today's reports, is refused. #}
+{% macro ldp_checked_cut(before) %}
+    {%- set text, today = before | string, run_started_at.date() | string -%}
+    {%- if not (modules.re.fullmatch('[0-9]{4}-[0-9]{2}-[0-9]{2}', text) and '1970' < text <= today) -%}
+        {%- do exceptions.raise_compiler_error(
+            'Cannot expire the days before "' ~ text ~ '". Give a date from 1970-01-01 to today, ' ~ today ~ ' in UTC.'
+        ) -%}
+    {%- endif -%}
+    {%- do return(modules.datetime.date.fromisoformat(text) | string) -%}
+{% endmacro %}
+
+
+{% macro ldp_refuse_waiting_reports(reports, protocols) %}
+    {%- set query -%}
+        select protocol_id, n_reports
+        from (
+            select protocol_id, count(*) as n_reports from {{ reports }} as reports
+            where {{ geoldp.ldp_is_dated() }}
+            group by protocol_id
+        ) as counted
+        where protocol_id not in (select protocol_id from {{ protocols }})
+            and {{ geoldp.ldp_matches('protocol_id', '[A-Za-z0-9_.-]{1,64}') }}
+        order by n_reports desc, protocol_id
+        limit 3
+    {%- endset -%}
+    {%- set waiting = [] -%}
+    {%- for protocol_id, n_reports in run_query(query).rows -%}
+        {%- do waiting.append('"{}" ({:,})'.format(protocol_id, n_reports | int)) -%}
+    {%- endfor -%}
+    {%- if waiting -%}
+        {%- do exceptions.raise_compiler_error(
+            'Nothing was expired, because reports wait for a protocol that the seeds lack: ' ~ waiting | join(', ')
+            ~ '. Add it and build, so that they count. To give them up for good, pass --force (in dbt, force: true).'
+        ) -%}
+    {%- endif -%}
+{% endmacro %}
+
+
+{% macro ldp_append(name, query) %}
+    {%- set table = source('geoldp', name) -%}
+    {%- set exists = load_relation(table) -%}
+    {%- if not exists and not adapter.check_schema_exists(table.database, table.schema) -%}
+        {%- do adapter.create_schema(table) -%}
+    {%- endif -%}
+    {%- call statement(name) -%}
+        {{ 'insert into {}'.format(table) if exists else 'create table {} as'.format(table) }}
+        select * from ({{ query }}) as appended
+    {%- endcall -%}
+{% endmacro %}

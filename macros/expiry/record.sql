@@ -1,0 +1,101 @@
+{#
+    What outlives the reports. These tables are not models, so that no refresh or project setting can drop them.
+    ldp_expire makes them and only ever appends. models/staging/_sources.yml describes them.
+#}
+
+{# One of those tables, or none before the first expiry. #}
+{% macro ldp_record_table(name) %}
+    {%- set relation = source('geoldp', name) -%}
+    {%- do return(relation if execute and load_relation(relation) else none) -%}
+{% endmacro %}
+
+
+{# The first day that has not expired, as ISO text, or ''. Without transactions, either table may be ahead. #}
+{% macro ldp_cut() %}
+    {%- set latest = geoldp.ldp_text('max(expired_before)') -%}
+    {%- do return([
+        geoldp.ldp_look_up(geoldp.ldp_record_table('ldp_expiries'), latest, ''),
+        geoldp.ldp_look_up(geoldp.ldp_record_table('ldp_frozen_tallies'), latest, ''),
+    ] | max) -%}
+{% endmacro %}
+
+
+{# Whether a report is not before the cut: by its date, or without a usable one by its load time. #}
+{% macro ldp_is_live(cut) -%}
+    {%- if cut -%}
+    ({{ geoldp.ldp_is_dated(cut) }} or (
+        not {{ geoldp.ldp_is_dated() }}
+        and coalesce(load_time >= {{ geoldp.ldp_day_number("date '" ~ cut ~ "'") }} * 86400000000, true)
+    ))
+    {%- else -%}
+    true
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro ldp_live_reports(cut, condition='true') -%}
+    (select * from {{ ref('stg_ldp__reports') }} where {{ geoldp.ldp_is_live(cut) }} and {{ condition }})
+{%- endmacro %}
+
+
+{#
+    For each protocol and expired day, n_late: the rows that came after it was frozen. The frozen ones may still be
+    in the table. A load time tells the two apart. Without one only their number can: as many as were left there
+    are taken for the frozen ones, and fewer for new ones after a deletion.
+#}
+{% macro ldp_late_reports(cut) -%}
+    with expiries as (
+        select distinct protocol_id, report_date, expiry_number, n_rows_left, last_load_time
+        from {{ source('geoldp', 'ldp_frozen_tallies') }}
+    ),
+
+    left_behind as (
+        select *, max(expiry_number) over (partition by protocol_id, report_date) as latest_number from expiries
+    ),
+
+    compared as (
+        select
+            expired.protocol_id,
+            expired.report_date,
+            coalesce(max(n_rows_left), 0) as n_rows_left,
+            count(case when load_time > last_load_time then 1 end) as n_newer,
+            count(case when load_time > last_load_time then null else 1 end) as n_others,
+            count(case when load_time <= last_load_time then 1 end) as n_older
+        from ({{ geoldp.ldp_expired_rows(cut) }}) as expired
+        left join left_behind
+            on {{ geoldp.ldp_same_protocol('expired', 'left_behind') }}
+            and expired.report_date = left_behind.report_date
+            and expiry_number = latest_number
+        group by expired.protocol_id, expired.report_date
+    )
+
+    select
+        protocol_id,
+        report_date,
+        n_newer + case when n_others >= n_rows_left then n_others - n_rows_left when n_older = 0 then n_others else 0 end
+            as n_late
+    from compared
+{%- endmacro %}
+
+
+{% macro ldp_expired_rows(cut) -%}
+    select protocol_id, {{ geoldp.ldp_tally_day() }} as report_date, load_time
+    from {{ ref('stg_ldp__reports') }}
+    where not {{ geoldp.ldp_is_live(cut) }}
+{%- endmacro %}
+
+
+{# The tallies of a relation with n_late. #}
+{% macro ldp_late_tallies(late) -%}
+    select
+        protocol_id, report_date, case when {{ geoldp.ldp_is_dated() }} then 'expired_day' else 'no_date' end as reason,
+        cast(null as bigint) as payload_index, n_late as n_reports, 0 as n_votes, 0 as n_without_fingerprint
+    from {{ late }} as late
+    where n_late > 0
+{%- endmacro %}
+
+
+{# A report may name no protocol. Postgres cannot hash a join on `is not distinct from`. #}
+{% macro ldp_same_protocol(one, another) -%}
+    coalesce('+' || {{ one }}.protocol_id, '') = coalesce('+' || {{ another }}.protocol_id, '')
+{%- endmacro %}

@@ -1,0 +1,65 @@
+{# What is kept of each copy of a repeated id. #}
+{% macro ldp_copy_columns() -%}
+    {{ geoldp.ldp_report_content() | join(', ') }}, loaded_at, load_time, load_position
+{%- endmacro %}
+
+
+{# Every copy of the ids that `reports` holds more than once, or of those among them that occur where `is_suspect`. #}
+{% macro ldp_copies(reports, is_suspect='true') -%}
+    {%- if is_suspect == 'true' -%}
+    {%- set candidates = reports -%}
+    {%- else -%}
+    {%- set candidates = 'suspects_copies' -%}
+    with suspects_copies as (
+        select {{ geoldp.ldp_copy_columns() }}, report_id
+        from {{ reports }} as reports
+        where report_id in (select report_id from {{ reports }} as suspects where report_id is not null and {{ is_suspect }})
+    )
+    {%- endif %}
+
+    select {{ geoldp.ldp_copy_columns() }}, {{ geoldp.ldp_text('report_id') }} as report_id
+    from {{ candidates }} as copies
+    where report_id in (
+        select report_id from {{ candidates }} as ids where report_id is not null group by report_id having count(*) > 1
+    )
+{%- endmacro %}
+
+
+{#
+    Those copies with a reason, which is null for the one loaded first. Where that one has expired, ldp_expired_ids
+    remembers it, so that the others stay rejected. They lie on another day, so they conflict with it.
+#}
+{% macro ldp_judged_copies(copies, reports) -%}
+    {%- set content, expired_ids = geoldp.ldp_report_content(), geoldp.ldp_record_table('ldp_expired_ids') -%}
+    {%- set days = geoldp.ldp_look_up_all(expired_ids, 'distinct ' ~ geoldp.ldp_text('report_date')) -%}
+    with orphans as (
+        select {{ geoldp.ldp_copy_columns() }}, {{ geoldp.ldp_text('report_id') }} as report_id
+        from {{ reports }} as reports
+        where {% if days -%}
+            {{ geoldp.ldp_on_keys({'day': 'report_date'}, days, 0, 0) }}
+            and {{ geoldp.ldp_sha256(geoldp.ldp_text('report_id')) }} in (select id_digest from {{ expired_ids }})
+        {%- else %}false{% endif %}
+    ),
+
+    ranked as (
+        select
+            *,
+            row_number() over loading as copy_number,
+            {%- for name in content %}
+            {{ 'and ' if not loop.first }}(first_value({{ name }}) over loading is not distinct from {{ name }})
+            {%- endfor %} as is_same
+        from {{ copies }} as copies
+        where not exists (select 1 from orphans where orphans.report_id = copies.report_id)
+        window loading as (
+            partition by report_id
+            order by loaded_at nulls last, load_position nulls last, {{ content | join(' nulls last, ') }} nulls last
+        )
+    )
+
+    select
+        {{ geoldp.ldp_copy_columns() }}, report_id,
+        case when copy_number = 1 then null when is_same then 'resent_id' else 'conflicting_id' end as reason
+    from ranked
+    union all
+    select {{ geoldp.ldp_copy_columns() }}, report_id, 'conflicting_id' from orphans
+{%- endmacro %}

@@ -1,0 +1,14 @@
+{# An export is the operator's work and not a phone's, so a faulty one stops the build. `geoldp load` refuses it sooner. #}
+{% macro ldp_refuse_bad_exports(exports, days) %}
+    {%- set faults = [
+        (exports, 'not coalesce(n_reports between 0 and 1000000000000, false)',
+            'has an n_reports that is negative, fractional or missing. Export whole counts.'),
+        (days, 'n_summed > 0 and n_live + n_frozen > 0 and ' ~ geoldp.ldp_is_dated(),
+            'also has raw reports, which might count twice. Leave that day out of ldp_tallies or of ldp_reports.'),
+    ] if var('ldp_tallies', none) and flags.WHICH in ['run', 'build', 'retry'] else [] -%}
+    {%- for relation, is_faulty, words in faults -%}
+        {%- for row in geoldp.ldp_look_up_all(relation, 'protocol_id, report_date', is_faulty ~ ' order by 1, 2 limit 1') -%}
+            {%- do exceptions.raise_compiler_error('ldp_tallies: protocol "{}" on {} {}'.format(row[0], row[1], words)) -%}
+        {%- endfor -%}
+    {%- endfor -%}
+{% endmacro %}

@@ -1,0 +1,40 @@
+"""`geoldp expire`: remove old reports, and keep their estimates."""
+
+from datetime import UTC, datetime, timedelta
+
+import click
+
+from geoldp.cli.printing.progress import progress
+from geoldp.project import Project
+from geoldp.text import counted
+
+
+@click.command("expire")
+@click.option(
+    "--before", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The first UTC day to keep."
+)
+@click.option(
+    "--keep-days", type=click.IntRange(0, 10_000), metavar="N", help="Keep today and the N days before it."
+)
+@click.option("--force", is_flag=True, help="Also destroy reports whose protocol is not in the seeds yet.")
+def command(before: datetime | None, keep_days: int | None, force: bool) -> None:
+    """Remove old reports for good, and keep their estimates.
+
+    The tallies of the days before the cut are frozen, and their reports and ids leave the warehouse file.
+    A report that arrives for such a day is rejected.
+    """
+    if (before is None) == (keep_days is None):
+        raise click.UsageError("Give exactly one of --before and --keep-days.")
+    from geoldp.warehouse.expire import expire
+
+    cut = (before or datetime.now(UTC) - timedelta(days=keep_days or 0)).date()
+    with progress("Expiring") as status:
+        expiry = expire(Project.current(), cut, force, status)
+    click.echo(f"The days before {expiry.cut} are frozen.")
+    if expiry.n_removed is None:
+        click.echo("The var ldp_reports names your own table, so nothing was deleted. You may now do that.")
+    else:
+        click.echo(
+            f"Removed {counted(expiry.n_removed, 'report')} from warehouse.duckdb, "
+            f"and kept {expiry.n_kept:,}. Inbox files and backups still hold theirs."
+        )
