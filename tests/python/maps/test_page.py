@@ -209,13 +209,12 @@ def test_flows_show_the_largest_pairs_and_then_one_places_destinations(visit, tm
     trips = [[500, 900, 40, 0], [100, 5, 700, 60], [0, 300, 0, 0], [35, 0, 0, 2000]]
     published = publish(tmp_path, [TOWN, TOWN], np.ravel(trips))
     page = visit(published)
-    assert column(page, "Flow")[:3] == ["Ash → Birch", "Birch → Cedar", "Ash → itself"]
+    assert column(page, "Flow")[:3] == ["Ash → Birch", "Birch → Cedar", "Within Ash"]
     assert page.locator("path.flow").count() == 6
 
     page.click("#map", position={"x": 400, "y": 200})
-    assert column(settled(page), "Flow") == [
-        f"Birch → {end}" for end in ("Cedar", "Ash", "itself", "Outside the map")
-    ]
+    flows = ["Birch → Cedar", "Birch → Ash", "Within Birch", "Birch → Outside the map"]
+    assert column(settled(page), "Flow") == flows
     assert column(page, "Estimate") == ["700", "100", "unknown", "60"]
     assert page.locator("path.flow").count() == 2
     assert "Largest pairs anywhere\nAsh → Birch" in page.inner_text("#in-short")

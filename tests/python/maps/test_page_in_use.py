@@ -149,6 +149,7 @@ def test_a_phone_pinches_taps_and_needs_no_sideways_scrolling(visit, city, surve
     page = visit(city, phone=True)
     page.tap("#map")
     assert settled(page).inner_text("#chosen .headline") == "About 1,200 check-ins"
+    assert "About 1,200 check-ins (likely 1,180 to 1,220)" in page.inner_text("#picked")
     assert page.locator(".leaflet-tooltip").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 

@@ -150,8 +150,8 @@ class Atlas:
         middle, half = (self.bounds[:2] + self.bounds[2:]) / 2, (self.bounds[2:] - self.bounds[:2]) / 2
         east, north = (point - middle) / half
         if np.hypot(east, north) < 0.3:
-            return "Middle of the map"
-        return f"{_COMPASS[round(np.degrees(np.arctan2(east, north)) / 45) % 8].capitalize()} of the map"
+            return "Central part"
+        return f"{_COMPASS[round(np.degrees(np.arctan2(east, north)) / 45) % 8].capitalize()} part"
 
     def rings(self, shapes: Shape) -> tuple[list[Floats], list[int]]:
         """The rings of some shapes, and the shape that each belongs to. Outer rings run counterclockwise.

@@ -64,13 +64,14 @@ def notices(period: Period) -> list[tuple[str, str]]:
 def layer_notes(results: Results, table: Table) -> dict[str, str]:
     rate = f"{100 * results.false_discovery_rate:.3g}%"
     empty = f"On average, up to {rate} of the coloured ones are empty."
+    if not table.has_release_test:
+        empty = "About 1 in 40 of the empty ones is coloured by chance."
     tests = (
         "This is about each one's share of all, not its count. Grey may have changed too, by less than the "
         f"noise. On average, up to {rate} of the coloured ones are false alarms."
     )
     return {
-        "unbiased": "Grey is unknown, not zero: too few to tell from the noise."
-        + (f" {empty}" if table.has_release_test else ""),
+        "unbiased": f"Grey is unknown, not zero: too few to tell from the noise. {empty}",
         "smoothed": (
             "A model's best guess, which borrows from neighbouring places. "
             "It has no ranges, and is flat where the reports show no shape."

@@ -22,37 +22,34 @@ async function numbersOf(period, table) {
   return { length, at };
 }
 
-// A function from an item's column in a table to its figures in one period.
+// A function from an entry to its item: the entry with its figures in one period.
 export async function readerOf(period, tableNumber) {
   const table = data.tables[tableNumber];
-  const numbers = await numbersOf(period, tableNumber);
-  const width = numbers.length / table.columns.length;
-  const starts = Object.fromEntries(table.columns.map((name, row) => [name, row * width]));
-  return (column) => {
-    const read = (name) => (name in starts ? numbers.at(starts[name] + column) : NaN);
-    const count = read("count");
-    const low = (count || 0) + read("offset");
-    const { isReleased, reason, note, changeNote } = table.states[read("state")];
+  const { length, at } = await numbersOf(period, tableNumber);
+  const names = ["count", "offset", "spread", "state", "smoothed", "change", "rankLow", "rankHigh"];
+  const [counts, offsets, spreads, states, smootheds, changes, rankLows, rankHighs] = names.map(
+    (name) => (table.columns.indexOf(name) * length) / table.columns.length,
+  );
+  const read = (start, column) => (start < 0 ? NaN : at(start + column));
+  // One literal, with every field that an item will have: a map makes thousands of them at each step.
+  return ({ column, indices, key, label, isPlace, isStay }) => {
+    const count = read(counts, column);
+    const low = (count || 0) + read(offsets, column);
+    const { isReleased, reason, note, changeNote } = table.states[read(states, column)];
     return {
+      column, indices, key, label, isPlace, isStay,
+      isReleased, reason, note, changeNote,
       count,
       low,
-      high: low + read("spread"),
-      smoothed: read("smoothed"),
-      change: read("change"),
+      high: low + read(spreads, column),
+      smoothed: read(smootheds, column),
+      change: read(changes, column),
       trend: table.trend?.slopes[column] ?? NaN,
-      rankLow: read("rankLow"),
-      rankHigh: read("rankHigh"),
-      isReleased,
-      reason,
-      note,
-      changeNote,
+      rankLow: read(rankLows, column),
+      rankHigh: read(rankHighs, column),
+      area: 1,
     };
   };
-}
-
-function labelOf(labels) {
-  if (!data.ground) return labels.join(", ");
-  return labels[0] === labels[1] ? `${labels[0]} → itself` : labels.join(" → ");
 }
 
 const entries = new WeakMap();
@@ -65,13 +62,20 @@ export function entriesOf(view) {
     (heads, axis) => heads.flatMap((head) => axis.values.map((_, index) => [...head, index])),
     [[]],
   );
-  const listed = combinations.map((indices) => ({
-    indices,
-    column: indices.reduce((column, index, at) => column + index * view.strides[at], view.first),
-    key: indices.map((index, at) => axes[at].values[index]).join(" | "),
-    label: labelOf(indices.map((index, at) => axes[at].labels[index])),
-    isPlace: indices.every((index, at) => index < axes[at].nPlaces),
-  }));
+  const listed = combinations.map((indices) => {
+    const values = indices.map((index, at) => axes[at].values[index]);
+    const labels = indices.map((index, at) => axes[at].labels[index]);
+    const isPlace = indices.every((index, at) => index < axes[at].nPlaces);
+    const isStay = Boolean(data.ground) && isPlace && values[0] === values[1];
+    return {
+      indices,
+      column: indices.reduce((column, index, at) => column + index * view.strides[at], view.first),
+      key: values.join(" | "),
+      label: isStay ? `Within ${labels[0]}` : labels.join(data.ground ? " → " : ", "),
+      isPlace,
+      isStay,
+    };
+  });
   entries.set(view, listed);
   return listed;
 }
@@ -81,7 +85,7 @@ let remembered = {};
 // One item's figures in every period.
 export function historyOf(table, column) {
   if (remembered.table !== table || remembered.column !== column) {
-    const figures = data.periods.map(async (period) => (await readerOf(period, table))(column));
+    const figures = data.periods.map(async (period) => (await readerOf(period, table))({ column }));
     remembered = { table, column, figures: Promise.all(figures) };
   }
   return remembered.figures;

@@ -5,7 +5,7 @@ import { map, pane, pointAt, ringsOf } from "page/ground.js";
 
 const MAX_NAMES = 80;
 const boundary = data.ground.boundary;
-const lines = L.canvas({ pane: pane("borders", 410) });
+const lines = L.canvas({ pane: pane("borders", 410), padding: 0 });
 const [borders, names] = [L.layerGroup().addTo(map), L.layerGroup().addTo(map)];
 let [shownAxis, named] = [null, []];
 

@@ -27,7 +27,7 @@ export const map = L.map("map", {
   maxZoom: Math.max(fittingZoom + 4, Math.log2(halfWorld / 128 / kmPerStep) + 2),
   fadeAnimation: false,
   trackResize: false,
-  renderer: L.canvas(),
+  renderer: L.canvas({ padding: 0 }),
 });
 
 // Leaflet rounds corners to whole pixels, which makes small hexagons and thin arrows ragged.
@@ -56,11 +56,13 @@ export function pane(name, zIndex) {
   return name;
 }
 
+let measured;
 let shownAt = null;
 let isOurMove = false;
 
 // Moves to where the address says, or to the whole map.
 export function followCamera() {
+  if (!measured) measure();
   if (choices.at === shownAt) return;
   shownAt = choices.at;
   const [x, y, zoom] = choices.at.split("_").map(Number);
@@ -79,8 +81,9 @@ map.on("moveend", () => {
 
 // On paper the map keeps its size in pixels and is scaled as a whole, so it needs no new drawing or tiles.
 function measure() {
-  if (matchMedia("print").matches) return;
   const { clientWidth: width, clientHeight: height } = $("stage");
+  if (matchMedia("print").matches || measured === `${width} ${height}`) return;
+  measured = `${width} ${height}`;
   const sizes = { width: `${width}px`, height: `${height}px`, shrink: Math.min(680 / width, 500 / height) };
   for (const [name, value] of Object.entries(sizes)) $("stage").style.setProperty(`--${name}`, value);
   if (shownAt === null) return;
@@ -90,7 +93,6 @@ function measure() {
   followCamera();
 }
 
-measure();
 new ResizeObserver(measure).observe($("stage"));
 
 $("zoom-fit").onclick = () => {

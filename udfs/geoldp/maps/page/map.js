@@ -35,7 +35,7 @@ function pick(index) {
 }
 
 function describe(index, point) {
-  // A finger has no hover: its tap chooses the place, whose figures then appear under the map.
+  // A finger has no hover: its tap chooses the place, whose figures then appear in a corner of the map.
   if (!matchMedia("(hover: hover)").matches) return;
   const { layer, period } = scene;
   const item = scene.items[index];
@@ -59,6 +59,7 @@ function mark(rings, look) {
 function showChosen(before) {
   const { chosen, flows, axes } = scene;
   marks.clearLayers();
+  put("picked", chosen && [element("b", {}, chosen.label), capital(amountInFull(chosen, scene.period))]);
   if (flows.anchor >= 0) mark(ringsOf(axes[flows.anchorEnd].shapes)[flows.anchor], { dashArray: "2 5" });
   if (!chosen?.isPlace) return;
   const index = chosen.indices[flows ? flows.drawnEnd : 0];

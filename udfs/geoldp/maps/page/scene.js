@@ -23,8 +23,8 @@ function atMost(values, bound) {
 function rank(items) {
   const low = (item) => (item.low || 0) / item.area;
   const high = (item) => (isKnown(item.high) ? item.high / item.area : Infinity);
-  const lows = Float64Array.from(items, low).sort();
-  const negatedHighs = Float64Array.from(items, (item) => -high(item)).sort();
+  const lows = new Float64Array(items.map(low)).sort();
+  const negatedHighs = new Float64Array(items.map((item) => -high(item))).sort();
   for (const item of items) {
     item.rankLow = isKnown(item.low) ? 1 + items.length - atMost(lows, high(item)) : NaN;
     item.rankHigh = isKnown(item.low) ? atMost(negatedHighs, -low(item)) : NaN;
@@ -51,12 +51,8 @@ export async function sceneOf(choices) {
 
   const hasDensity = Boolean(view.tops?.density) && (axis.byDensity || axis.noun !== "hexagon");
   const byDensity = hasDensity && (choices.per ? choices.per === "km2" : axis.byDensity);
-  const read = await readerOf(period, view.table);
-  const all = entriesOf(view).map((entry) => {
-    const item = Object.assign(read(entry.column), entry);
-    item.area = (byDensity && axis.areas[entry.indices[0]]) || 1;
-    return item;
-  });
+  const all = entriesOf(view).map(await readerOf(period, view.table));
+  if (byDensity) for (const item of all) item.area = axis.areas[item.indices[0]] || 1;
   const items = anchor < 0 ? all : all.filter((item) => item.indices[anchorEnd] === anchor);
   const ranked = items.filter((item) => item.isPlace).sort(largestFirst);
   const hasOwnRanks = table.columns.includes("rankLow") && !view.total && !isFlows && !byDensity;
@@ -79,7 +75,7 @@ export async function sceneOf(choices) {
     items,
     ranked,
     chosen: items.find((item) => item.key === choices.place),
-    total: view.total && (await readerOf(period, view.total.table))(view.total.first),
+    total: view.total && (await readerOf(period, view.total.table))({ column: view.total.first }),
     hasDensity,
     byDensity,
     hasChange: table.columns.includes("change"),

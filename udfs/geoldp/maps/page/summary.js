@@ -58,7 +58,12 @@ function flowLists(scene) {
   const { anchor, anchorEnd, all } = scene.flows;
   const toPair = (item) => ({ anchor: scene.axes[anchorEnd].values[item.indices[anchorEnd]], place: item.key });
   const pairs = largest(all.filter((item) => item.isPlace && item.isReleased).sort(largestFirst), "pair", toPair);
-  if (anchor < 0) return [heading("Largest pairs"), pairs, lead(scene), aside("Choose a place to see its flows.")];
+  if (anchor < 0) {
+    const moves = scene.ranked.filter((item) => !item.isStay);
+    const hasStays = scene.ranked.slice(0, N_LISTED).some((item) => item.isStay && item.isReleased);
+    const between = hasStays && [heading("Largest between two places"), largest(moves, "move", toPair)];
+    return [heading("Largest pairs"), pairs, lead(scene), between];
+  }
   const title = `Largest flows ${anchorEnd ? "to" : "from"} ${scene.axes[anchorEnd].labels[anchor]}`;
   return [heading(title), largest(scene.ranked, "top"), lead(scene), heading("Largest pairs anywhere"), pairs];
 }

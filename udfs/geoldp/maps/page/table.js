@@ -55,6 +55,7 @@ export function listed(scene) {
   const terms = folded(choices.search).split(/\s+/).filter(Boolean);
   let items = [...scene.ranked, ...scene.items.filter((item) => !item.isPlace)];
   if (terms.length) items = items.filter((item) => terms.every((term) => folded(item.label).includes(term) || (term.length > 5 && item.key.includes(term))));
+  if (!choices.sort && scene.layer !== "smoothed") return items;
   const sign = isTurned ? -1 : 1;
   if (!column.size) return items.sort((a, b) => sign * collator.compare(a.label, b.label));
   const rows = items.map((item) => ({ item, size: column.size(item) }));

@@ -53,7 +53,7 @@ def map_figure(results: Results, view: View, atlas: Atlas, caption: Caption, lay
         _colour_counts(axes, painted, values, top, f"{words.LAYERS[layer]}: count {unit}")
     painted.set_edgecolor("white" if len(values) < 3000 else "face")
     _draw_districts(axes, atlas, axis)
-    for count, start, end in arrows:
+    for count, start, end in reversed(arrows):
         width = 0.6 + 4 * count / arrows[0][0]
         look = {
             "color": style.FLOW,
@@ -62,7 +62,7 @@ def map_figure(results: Results, view: View, atlas: Atlas, caption: Caption, lay
             "joinstyle": "miter",
         }
         arrow = FancyArrowPatch(tuple(start), tuple(end), arrowstyle="-|>", connectionstyle="arc3,rad=0.2")
-        arrow.set(**look, zorder=4)
+        arrow.set(**look, zorder=4, path_effects=[withStroke(linewidth=width + 1, foreground="white")])
         axes.add_artist(arrow)
     return figure
 
