@@ -12,7 +12,7 @@ from support.published import CITY, publish, week
 COUNTS = [[100] * 8, [200] * 8, [1] + [0] * 7]
 STRAY = """
     update ldp__periods set is_stray = period_start = '2026-03-16', is_latest = period_start = '2026-03-09';
-    update ldp__periods set is_partial = true, last_day = '2026-03-11' where is_latest;
+    update ldp__periods set is_partial = true, n_days = 3, last_day = '2026-03-11' where is_latest;
 """
 SHUFFLED = """
     create or replace table ldp__privacy as
@@ -54,7 +54,7 @@ def test_the_latest_period_is_the_latest_real_one_and_says_that_it_is_partial(tm
     ]
 
     page = words_of(published, "html")
-    assert "span 3 of its 7 days" in page
+    assert "reports on 3 of its 7 days" in page
     assert "2026-03-22" not in page
     assert "1 stray period" in write_map(published, "city", tmp_path / "m.html").notes[0]
     page = words_of(published, "html", with_strays=True)
@@ -66,6 +66,7 @@ def test_the_latest_period_is_the_latest_real_one_and_says_that_it_is_partial(tm
 def test_a_file_of_release_1_0_is_labelled_by_each_protocols_own_days(tmp_path):
     sql = """
         drop table ldp__periods;
+        create table ldp__build as select 'all' as period;
         update ldp__cell_estimates set period_end = '2036-01-02';
         create table ldp__daily_tallies as
         select *, date '2026-03-02' as period_start, date '2036-01-02' as period_end

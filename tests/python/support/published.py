@@ -116,7 +116,7 @@ def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None, r
         "periods": pd.DataFrame(
             [("city", week(at), week(at), week(at + 1) - timedelta(days=1), at == weeks[-1]) for at in weeks],
             columns=["protocol_id", "period_start", "first_day", "last_day", "is_latest"],
-        ).assign(is_partial=False, is_stray=False),
+        ).assign(n_days=7, is_partial=False, is_stray=False),
         "cells": cells.assign(protocol_id="city", cell_index=range(len(cells))),
         "cell_estimates": estimates,
         "released_cells": estimates,

@@ -13,6 +13,7 @@ class Period:
     end: date  # The day after its last.
     first_day: date
     last_day: date
+    n_days: int  # With reports.
     is_partial: bool
     is_latest: bool
     is_stray: bool
@@ -46,7 +47,7 @@ def read_periods(published: Published, protocol_id: str) -> list[Period]:
         protocol_id,
     )
     rows = published.rows(
-        f"""select cast(period_start as date), cast(period_end as date), first_day, last_day,
+        f"""select cast(period_start as date), cast(period_end as date), first_day, last_day, n_days,
             is_partial, is_latest, is_stray, n_reports, estimated_total, counted_unit
         from ldp__cell_estimates inner join ({_days(published)}) using (protocol_id, period_start)
         where protocol_id = ? and cell_index = 0 order by 1""",
@@ -57,28 +58,34 @@ def read_periods(published: Published, protocol_id: str) -> list[Period]:
             f"The last build counted no report for {protocol_id}. Load some and run `geoldp build`; "
             "ldp__rejections shows any that were rejected."
         )
+    is_all_time = published.has("ldp__build", "period") and published.rows(
+        "from ldp__build where period = 'all'"
+    )
     periods = []
-    for start, end, first_day, last_day, is_partial, is_latest, is_stray, n, total, unit in rows:
-        warnings = tuple(row[1:] for row in health if row[0] in (start, None))
-        # A whole period keeps its name even if its first or last day happened to have no report.
-        if not is_partial and (end - start).days <= 31:
+    for start, end, first_day, last_day, n_days, is_partial, is_latest, is_stray, n, total, unit in rows:
+        if is_all_time:
+            is_partial = False
+        elif not is_partial:
+            # A whole period keeps its name even if its first or last day happened to have no report.
             first_day, last_day = start, end - timedelta(days=1)
+        days = start, end, first_day, last_day, n_days
         flags = bool(is_partial), bool(is_latest), bool(is_stray)
-        periods.append(Period(start, end, first_day, last_day, *flags, int(n), float(total), unit, warnings))
+        warnings = tuple(row[1:] for row in health if row[0] in (start, None))
+        periods.append(Period(*days, *flags, int(n), float(total), unit, warnings))
     return periods
 
 
 def _days(published: Published) -> str:
     if "ldp__periods" in published.tables:
-        return """select protocol_id, period_start, first_day, last_day, is_partial, is_latest, is_stray
-            from ldp__periods"""
+        return """select protocol_id, period_start, first_day, last_day, n_days, is_partial, is_latest,
+            is_stray from ldp__periods"""
     # Release 1.0 has only the tallies to go by, and knows no strays.
     return """
         select protocol_id, period_start, min(report_date) as first_day, max(report_date) as last_day,
             period_start = max(period_start) over protocol as is_latest, false as is_stray,
-            period_end - period_start <= 31 and (
-                min(first_day) over protocol > period_start or max(last_day) over protocol + 1 < period_end
-            ) as is_partial
+            min(first_day) over protocol > period_start or max(last_day) over protocol + 1 < period_end
+                as is_partial,
+            count(distinct report_date) as n_days
         from ldp__daily_tallies group by protocol_id, period_start, period_end
         window protocol as (partition by protocol_id)"""
 

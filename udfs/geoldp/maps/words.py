@@ -55,9 +55,11 @@ def notices(period: Period) -> list[tuple[str, str]]:
     if period.is_stray:
         found.append(("warn", "This period lies far from the others. Its reports probably have wrong dates."))
     if period.is_partial:
-        n_days = (period.last_day - period.first_day).days + 1
-        text = f"Its reports span {n_days} of its {(period.end - period.start).days} days"
-        found.append(("partial", f"{text}, so its counts are lower than a whole period's. Compare shares."))
+        length = (period.end - period.start).days
+        cause = "It is not complete"
+        if period.n_days < length:
+            cause = f"It has reports on {period.n_days} of its {length} days"
+        found.append(("partial", f"{cause}, so its counts are lower than a whole period's. Compare shares."))
     return [*found, *period.warnings]
 
 
