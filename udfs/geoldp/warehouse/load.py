@@ -49,6 +49,8 @@ def load_files(
     results = []
     with project.lock(), open_warehouse(project) as connection, watched(connection, files, progress) as queue:
         connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
+        # Trying these on every column takes a tenth of a load, and bit packing makes the file as small.
+        connection.execute("set disabled_compression_methods = 'zstd,rle,roaring'")
         history = History(connection)
         for path in queue:
             try:
