@@ -19,6 +19,13 @@ from support.real_data import real_file
 HOURS = Alphabet.from_edges("hour", [6, 18])
 WEEKDAYS = Alphabet.from_labels("weekday", list("1234567"))
 CAMBRIDGE = Alphabet.from_h3("cambridge", h3.grid_disk(h3.latlng_to_cell(52.2, 0.12, 6), 2))
+BANKS = Alphabet.from_districts(
+    "banks",
+    {
+        "west": "0 0 10000000 0 0 10000000 -10000000 0 0 -10000000",
+        "east": "10000000 0 10000000 0 0 10000000 -10000000 0 0 -10000000",
+    },
+)
 TRUTHFUL = {"mechanism": "grr", "epsilon": 20}
 PROTOCOLS = [
     protocol("map", [CITIES], **TRUTHFUL),
@@ -27,6 +34,8 @@ PROTOCOLS = [
         "bits", [CITIES], mechanism="oue", memo_epsilon=1, budget=1, budget_days=30, sample_rate=0.999999
     ),
     protocol("trips", [CITIES, CITIES]),
+    protocol("flows", [CITIES, CITIES, HOURS]),
+    protocol("crossings", [BANKS, BANKS, HOURS]),
     protocol("when", [CITIES, HOURS, WEEKDAYS]),
     protocol("survey"),
     protocol("ticks", max_ticks=2),
@@ -49,7 +58,7 @@ def project(tmp_path, monkeypatch):
     Path("dbt_project.yml").touch()
     project = Project.current()
     write_empty_seeds(project)
-    add_alphabets(project, [CITIES, LETTERS, HOURS, WEEKDAYS, CAMBRIDGE])
+    add_alphabets(project, [CITIES, LETTERS, HOURS, WEEKDAYS, CAMBRIDGE, BANKS])
     add_protocols(project, PROTOCOLS)
 
 
@@ -185,6 +194,36 @@ def test_the_cambridge_file_is_read_as_it_is():
 def test_origin_and_destination(options):
     run("a,b,to,date\n48.8566,2.3522,8828308281FFFFF,2026-03-02\n", "trips", options)
     assert true_cells() == [1 * 3 + 0]
+
+
+@pytest.mark.parametrize(
+    ("protocol_id", "header", "trip", "options"),
+    [
+        ("flows", "started_at,end_lat,end_lng,start_lat,start_lng", "37.7749,-122.4194,48.8566,2.3522", ""),
+        (
+            "crossings",
+            "pickup_datetime,Pickup_Longitude,Pickup_Latitude,dropoff_lon,dropoff_lat",
+            "1.5,.5,.5,.5",
+            "",
+        ),
+        ("crossings", "at,a,b,c,d", ".5,1.5,.5,.5", "--time-column at --column banks=a,b --column banks=c,d"),
+        ("crossings", "start_time,from,to", "east,west", "--column banks=from --column banks=to"),
+        (
+            "crossings",
+            "time,to_lat,to_lon,from_lat,from_lon",
+            ".5,1.5,.5,.5",
+            "--column banks=to_lat,to_lon --column banks=from_lat,from_lon",
+        ),
+    ],
+)
+def test_flows_by_time_of_day_from_one_file_of_trips(protocol_id, header, trip, options):
+    run(f"{header}\n2026-03-02 23:30,{trip}\n", protocol_id, options)
+    assert true_cells() == [(1 * 3 + 0) * 3 + 2]
+
+
+def test_two_candidates_for_an_end_of_a_trip_are_not_chosen_between():
+    header = "started_at,from_lat,from_lon,start_lat,start_lon,to_lat,to_lon\n"
+    assert "--column cities=LAT,LON" in invoke(header, "flows").output
 
 
 @pytest.mark.parametrize(("options", "hour", "weekday"), [("", 2, 0), ("--local-time-zone Asia/Tokyo", 1, 1)])

@@ -24,6 +24,12 @@ USUAL_NAMES = {
         "rider_id",
     ),
 }
+# What stands before `lat` and `lon` in a file of trips.
+TRIP_ENDS = (
+    ("origin", "start", "start station", "pickup", "from"),
+    ("destination", "dest", "end", "end station", "dropoff", "to"),
+)
+DEPARTURES = ("started_at", "start_time", "departed_at", "pickup_datetime", "tpep_pickup_datetime")
 DERIVED = ("hour", "weekday")
 
 
@@ -59,7 +65,12 @@ def expected_names(protocol: Protocol, options: ColumnOptions) -> list[str]:
     """The names that tell the header from a title above it."""
     names = [getattr(options, role) or name for role, usual in USUAL_NAMES.items() for name in usual]
     chosen = _chosen_parts(protocol, options.parts).values()
-    return [*names, *protocol.part_names, *(name for text in chosen for name in (text, *text.split(",")))]
+    return [
+        *names,
+        *DEPARTURES,
+        *protocol.part_names,
+        *(name for text in chosen for name in (text, *text.split(","))),
+    ]
 
 
 def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> Layout:
@@ -83,11 +94,18 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
         for role, usual in USUAL_NAMES.items()
     }
 
+    ends = _trip_ends(protocol, names)
+    if options.lat or options.lon or ends.keys() & chosen.keys():
+        ends = {}
+    if not found["time"] and (ends or not found["date"]):
+        found["time"] = _first(spare, DEPARTURES)
     parts: list[tuple[str, ...]] = []
     point_is_free = True
     for name, alphabet in zip(protocol.part_names, protocol.alphabets, strict=True):
         text, is_map = chosen.get(name), alphabet.is_map
-        if is_map and text and text.count(",") == 1 and not _first(names, [text]):
+        if name in ends:
+            parts.append(ends[name])
+        elif is_map and text and text.count(",") == 1 and not _first(names, [text]):
             parts.append(tuple(map(require, text.split(","))))
         elif is_map and not text and point_is_free and found["lat"] and found["lon"]:
             parts.append((found["lat"], found["lon"]))
@@ -97,12 +115,14 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
             parts.append((name_key(text or name),))
         elif is_map and not text:
             mend = "--lat-column and --lon-column, or " if point_is_free else ""
+            cells = "H3 ids" if alphabet.kind == "h3" else "names"
             raise lacks(
                 "latitude and longitude" if point_is_free else name,
-                f" Name them with {mend}--column {name}=LAT,LON, or give H3 ids with --column {name}=COLUMN.",
+                f" Name them with {mend}--column {name}=LAT,LON, or give {cells} with --column {name}=COLUMN.",
             )
         else:
-            raise lacks(text or name, f" Name one with --column {name}=COLUMN.")
+            from_time = f", or take the time of day with --column {name}=hour" if found["time"] else ""
+            raise lacks(text or name, f" Name one with --column {name}=COLUMN{from_time}.")
         point_is_free &= parts[-1] != (found["lat"], found["lon"])
 
     # A date column named by the user outranks a timestamp that was only found.
@@ -111,6 +131,29 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
         time = _first(spare, ["time"])
     derived = frozenset(name for part in parts for name in part if name not in names)
     return Layout(time, found["date"], found["user"], tuple(parts), derived)
+
+
+def _trip_ends(protocol: Protocol, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """For one map asked twice, the columns of the origin and the destination, if there is one of each."""
+    maps = {
+        name: part.id
+        for name, part in zip(protocol.part_names, protocol.alphabets, strict=True)
+        if part.is_map
+    }
+    if len(maps) != 2 or len(set(maps.values())) != 1 or _first(names, list(maps)):
+        return {}
+    ends: dict[str, tuple[str, ...]] = {}
+    for part, words in zip(maps, TRIP_ENDS, strict=True):
+        points = [
+            (lat, lon)
+            for word in words
+            if (lat := _first(names, [word + name for name in USUAL_NAMES["lat"]]))
+            and (lon := _first(names, [word + name for name in USUAL_NAMES["lon"]]))
+        ]
+        if len(points) != 1:
+            return {}
+        ends[part] = points[0]
+    return ends
 
 
 def _chosen_parts(protocol: Protocol, choices: Sequence[str]) -> dict[str, str]:
