@@ -118,7 +118,7 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
             cells = "H3 ids" if alphabet.kind == "h3" else "names"
             raise lacks(
                 "latitude and longitude" if point_is_free else name,
-                f" Name them with {mend}--column {name}=LAT,LON, or give {cells} with --column {name}=COLUMN.",
+                f" Name them with {mend}--column {name}=LAT,LON, or {cells} with --column {name}=COLUMN.",
             )
         else:
             from_time = f", or take the time of day with --column {name}=hour" if found["time"] else ""
@@ -134,7 +134,7 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
 
 
 def _trip_ends(protocol: Protocol, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """For one map asked twice, the columns of the origin and the destination, if there is one of each."""
+    """For one map asked twice, the origin's columns and the destination's, if there is one of each."""
     maps = {
         name: part.id
         for name, part in zip(protocol.part_names, protocol.alphabets, strict=True)
