@@ -36,3 +36,10 @@
 {% macro ldp_to_hex(number) %}{{ return(adapter.dispatch('ldp_to_hex', 'geoldp')(number)) }}{% endmacro %}
 {% macro default__ldp_to_hex(number) %}lower(to_hex({{ number }})){% endmacro %}
 {% macro spark__ldp_to_hex(number) %}lower(hex({{ number }})){% endmacro %}
+
+
+{# An aggregate: the value on the row with the least key. #}
+{% macro ldp_min_by(value, key) %}{{ return(adapter.dispatch('ldp_min_by', 'geoldp')(value, key)) }}{% endmacro %}
+{% macro default__ldp_min_by(value, key) %}(array_agg({{ value }} order by {{ key }}))[1]{% endmacro %}
+{% macro duckdb__ldp_min_by(value, key) %}min_by({{ value }}, {{ key }}){% endmacro %}
+{% macro spark__ldp_min_by(value, key) %}min_by({{ value }}, {{ key }}){% endmacro %}

@@ -1,6 +1,9 @@
 {#
-    Projective geometry response. Cells and reports are points: vectors of `dimension` digits modulo `prime`
-    whose first non-zero digit is 1. A report supports the cells whose dot product with it is 0.
+    Projective geometry response: Feldman, Nelson, Nguyen and Talwar, "Private Frequency Estimation via
+    Projective Geometry", ICML 2022.
+
+    Cells and reports are points: vectors of `dimension` digits modulo `prime` whose first non-zero digit is 1.
+    A report supports the cells whose dot product with it is 0.
     pair_outside is for a device off the line through the two cells; ldp_pgr_couplings covers the rest.
 #}
 {% macro ldp_pgr(e, d) %}
@@ -46,7 +49,7 @@
 {% macro ldp_pgr_best(rate, e, d) -%}
     {%- set rates = geoldp.ldp_pgr_rates(e, 'ldp_prime', 'ldp_dimension') -%}
     (
-        select min_by(ldp_rate, ldp_variance)
+        select {{ geoldp.ldp_min_by('ldp_rate', 'ldp_variance') }}
         from (
             select
                 {{ rates[rate] }} as ldp_rate,

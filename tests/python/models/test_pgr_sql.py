@@ -1,0 +1,80 @@
+"""The SQL of pgr gives the counts that brute force does, on spaces of mixed primes and dimensions."""
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+
+from geoldp.device.mechanisms.pgr import Pgr, least_dimension
+from support.macros import load_macros
+
+# Full spaces, spaces with one cell in their last block, and a line, which has no couplings.
+SPACES = {
+    f"m{prime}_d{size}": Pgr(2, size, prime, least_dimension(prime, size))
+    for prime, size in [(2, 31), (2, 40), (3, 14), (3, 100), (5, 6), (5, 70), (7, 57), (7, 58), (23, 90)]
+}
+DIGITS = max(space.dimension for space in SPACES.values())
+
+
+@pytest.fixture(scope="module")
+def macros():
+    return load_macros("mechanisms", ldp_pgr_digits=lambda: DIGITS)
+
+
+def run(sql, **tables):
+    protocols = pd.DataFrame(
+        [(name, "pgr", pgr.prime, pgr.dimension, pgr.size, pgr.points) for name, pgr in SPACES.items()],
+        columns=["protocol_id", "mechanism", "prime", "dimension", "alphabet_size", "index_bound"],
+    )
+    with duckdb.connect() as connection:
+        for name, table in {"protocols": protocols, **tables}.items():
+            connection.from_df(table).create(name)
+        return connection.sql(sql).fetchall()
+
+
+def support_table(pgr):
+    """Cells by points."""
+    return (pgr.digits(np.arange(pgr.size)).T @ pgr.digits(np.arange(pgr.points)) % pgr.prime == 0) * 1.0
+
+
+def test_the_decoder_sums_the_orthogonal_points_of_sparse_and_dense_tallies(macros):
+    rng = np.random.default_rng(1)
+    votes, expected = [], []
+    for name, pgr in SPACES.items():
+        for day, n in enumerate([1, 7, 10**11]):
+            counts = rng.multinomial(n, rng.dirichlet(np.ones(pgr.points)))
+            votes += [(name, day, point, count) for point, count in enumerate(counts) if count]
+            expected += [(name, day, *row) for row in enumerate(support_table(pgr) @ counts) if row[1]]
+    table = pd.DataFrame(votes, columns=["protocol_id", "day", "payload_index", "n_votes"])
+
+    assert sorted(run(macros.ldp_pgr_decoder("votes", "protocols", ["day"]), votes=table)) == sorted(expected)
+
+
+def pairs_in_line(table, group):
+    """A cell is on a pair's line when it is orthogonal to all that both of them are."""
+    counts = np.zeros(len(table), dtype=int)
+    for one in group:
+        others = group[group != one]
+        both = table[others] * table[one]
+        on_line = both @ table.T == both.sum(axis=1, keepdims=True)
+        on_line[:, one] = on_line[np.arange(len(others)), others] = False
+        counts += on_line.sum(axis=0)
+    return counts
+
+
+def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros):
+    rng = np.random.default_rng(2)
+    members, expected = [], []
+    for name, pgr in SPACES.items():
+        sizes = [1, 2, 3, 5, pgr.size, *rng.integers(2, pgr.size, 22)]
+        groups = [rng.permutation(pgr.size)[:size] for size in sizes]
+        groups += [np.arange(5), np.arange(pgr.size - 5, pgr.size)]
+        for number, group in enumerate(groups):
+            members += [(name, number, len(group), cell) for cell in group]
+            if pgr.dimension > 2:
+                counts = pairs_in_line(support_table(pgr), group)
+                expected += [(name, number, *row) for row in enumerate(counts) if row[1]]
+    table = pd.DataFrame(members, columns=["protocol_id", "group_id", "n_cells", "cell_index"])
+    couplings = macros.ldp_pgr_couplings("members", "protocols")
+
+    assert sorted(run(f"select * from ({couplings}) where n_pairs != 0", members=table)) == sorted(expected)
