@@ -3,15 +3,18 @@
     in one of them does. So for each cell this counts the ordered pairs of a group's other cells whose line it is on.
 
     A small group's lines are walked, at a cost that grows with the square of its size. A large group takes
-    two transforms, whose cost does not depend on it. Both are exact.
+    two transforms, whose cost does not depend on it. Both are exact. A single group always takes the transforms,
+    which keeps the SQL of a stored function short.
 #}
-{% macro ldp_pgr_couplings(members, protocols) -%}
+{% macro ldp_pgr_couplings(members, protocols, is_single=false) -%}
     {%- set digits = geoldp.ldp_pgr_digits() -%}
     {%- if digits < 3 -%}{%- do return(none) -%}{%- endif -%}
     with {{ geoldp.ldp_pgr_geometry(protocols, members, digits) }},
 
     grouped as (
-        select space, group_id, n_cells, cast(cell_index as int) as point, n_cells * n_cells <= 4 * alphabet_size as is_small
+        select
+            space, group_id, n_cells, cast(cell_index as int) as point,
+            n_cells * n_cells <= {{ 0 if is_single else 4 }} * alphabet_size as is_small
         from {{ members }} as members
         inner join spaces using (protocol_id)
         where dimension >= 3 and n_cells >= 2
@@ -22,9 +25,11 @@
     large as (select * from grouped where not is_small),
 
     lines_through as (
-        select * from ({{ geoldp.ldp_pgr_pairs_by_walking('small', digits) }}) as walked
+        select * from ({{ geoldp.ldp_pgr_pairs_by_transforms('large', digits, 1 if is_single else 18) }}) as transformed
+        {%- if not is_single %}
         union all
-        select * from ({{ geoldp.ldp_pgr_pairs_by_transforms('large', digits) }}) as transformed
+        select * from ({{ geoldp.ldp_pgr_pairs_by_walking('small', digits) }}) as walked
+        {%- endif %}
     )
 
     {# A member is also on the line of each pair that it is one of. -#}
@@ -155,8 +160,8 @@
     Matching rows costs far more than adding a column, so groups travel in batches, each in a lane of its own.
     A count of cells is under 2^17, so in the first transform three lanes share a column.
 #}
-{% macro ldp_pgr_pairs_by_transforms(members, digits) -%}
-    {%- set each, width, n_packs = geoldp.ldp_pgr_each_digit, 18, 6 -%}
+{% macro ldp_pgr_pairs_by_transforms(members, digits, width) -%}
+    {%- set each, n_packs = geoldp.ldp_pgr_each_digit, (width + 2) // 3 -%}
     with seats as (
         select
             space, group_id, n_cells * (n_cells - 1) as all_pairs, seat % {{ width }} as lane,
@@ -172,7 +177,7 @@
     ),
 
     batches as (
-        select space, batch, point, {{ each('sum(case when pack = # then unit end) as pack_#', n_packs) }}
+        select space, batch, point, {{ each('sum(case when pack = # then unit else 0 end) as pack_#', n_packs) }}
         from {{ members }}
         inner join (
             select *, {{ geoldp.ldp_div('lane', 3) }} as pack, pow(2, 17 * (lane % 3)) as unit from seats
@@ -190,7 +195,9 @@
     ),
 
     pairs_supported as (
-        select space, batch, point, {{ each('lane_# * (lane_# - 1) as lane_#', width) }} from cells_supported
+        select space, batch, point, {{ each('lane_# * (lane_# - 1) as lane_#', width) }}
+        from cells_supported
+        where greatest({{ each('lane_#', width) }}, 0) > 1
     )
 
     select

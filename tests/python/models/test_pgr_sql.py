@@ -62,7 +62,8 @@ def pairs_in_line(table, group):
     return counts
 
 
-def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros):
+@pytest.mark.parametrize("is_single", [False, True])
+def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_single):
     rng = np.random.default_rng(2)
     members, expected = [], []
     for name, pgr in SPACES.items():
@@ -75,6 +76,6 @@ def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros):
                 counts = pairs_in_line(support_table(pgr), group)
                 expected += [(name, number, *row) for row in enumerate(counts) if row[1]]
     table = pd.DataFrame(members, columns=["protocol_id", "group_id", "n_cells", "cell_index"])
-    couplings = macros.ldp_pgr_couplings("members", "protocols")
+    couplings = macros.ldp_pgr_couplings("members", "protocols", is_single)
 
     assert sorted(run(f"select * from ({couplings}) where n_pairs != 0", members=table)) == sorted(expected)
