@@ -1,10 +1,15 @@
 """`geoldp load`: append report files to the warehouse."""
 
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from geoldp.project import Project
+
+if TYPE_CHECKING:
+    from geoldp.shuffling.opening import Opener
 
 
 @click.command("load")
@@ -17,8 +22,21 @@ from geoldp.project import Project
     type=click.Choice(["dmy", "mdy"]),
     help="Whether a date such as 03/04/2026 starts with the day or the month.",
 )
+@click.option(
+    "--private-key",
+    "key_files",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    metavar="FILE",
+    help="Open a shuffler's batches with this key. Repeatable.",
+)
 def command(
-    files: tuple[str, ...], protocol_id: str | None, tallies: bool, again: bool, date_order: str | None
+    files: tuple[str, ...],
+    protocol_id: str | None,
+    tallies: bool,
+    again: bool,
+    date_order: str | None,
+    key_files: tuple[Path, ...],
 ) -> None:
     """Load report files into the warehouse.
 
@@ -35,6 +53,16 @@ def command(
         protocol_id=protocol_id,
         again=again,
         date_order=date_order,
+        open_sealed=_opener(key_files) if key_files else None,
         say=click.echo,
         progress=partial(click.echo, err=True),
     )
+
+
+def _opener(key_files: tuple[Path, ...]) -> "Opener":
+    from geoldp.seeds.store import read_protocol
+    from geoldp.shuffling.keys import read_private_key
+    from geoldp.shuffling.opening import Opener
+
+    keys = [read_private_key(path) for path in key_files]
+    return Opener(keys, cache(partial(read_protocol, Project.current())), click.echo)

@@ -2,7 +2,6 @@
 
 import json
 import textwrap
-from dataclasses import asdict
 
 import click
 
@@ -21,15 +20,20 @@ FOOTER = (
 @click.option("--json", "as_json", is_flag=True, help="Print the numbers as JSON; null means no bound.")
 def command(protocol_id: str | None, as_json: bool) -> None:
     """State each protocol's privacy in plain words and numbers."""
-    from geoldp.planning.privacy import guarantee, statement
+    from geoldp.planning.privacy import figures, statement
     from geoldp.seeds.store import read_protocol, read_protocols
 
     project = Project.current()
     protocols = (
         [read_protocol(project, protocol_id)] if protocol_id else list(read_protocols(project).values())
     )
+    for protocol in protocols:
+        if protocol.crowd is not None:
+            from geoldp.shuffling.accountant import verify  # scipy is slow to import
+
+            verify(protocol)
     if as_json:
-        click.echo(json.dumps([asdict(guarantee(protocol)) for protocol in protocols], indent=2))
+        click.echo(json.dumps([figures(protocol) for protocol in protocols], indent=2))
         return
     for protocol in protocols:
         click.echo(f"{protocol.id} ({protocol.mechanism.name}, {protocol.fingerprint})")

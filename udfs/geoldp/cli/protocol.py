@@ -1,14 +1,18 @@
 """`geoldp protocol`: fix what a report means, and write the file that devices need."""
 
+import textwrap
+from pathlib import Path
 from typing import Any
 
 import click
 
-from geoldp.cli.design_options import design_options, take_settings
+from geoldp.cli.design_options import design_options, take_crowd, take_settings
 from geoldp.cli.printing import plan_report
 from geoldp.cli.printing.seed_notes import writing_seed
+from geoldp.device.product import check_parts, product_size
 from geoldp.device.protocol import REPORT_PERIODS, Protocol
 from geoldp.planning.plan import Design, Plan
+from geoldp.planning.privacy import CROWD_RESTS_ON
 from geoldp.project import Project
 from geoldp.seeds.store import add_protocols, read_named_alphabets
 from geoldp.text import counted
@@ -42,9 +46,15 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
     "--per",
     "report_period",
     type=click.Choice(REPORT_PERIODS, case_sensitive=False),
-    help="The cap's period, in UTC.",
+    help="The period of the cap, and of a shuffled batch, in UTC.",
 )
-def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> None:
+@click.option(
+    "--public-key",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE.pub",
+    help="Shuffled: the key that devices seal with, from `geoldp keygen`.",
+)
+def command(protocol_id: str, alphabet_ids: tuple[str, ...], public_key: Path | None, **options: Any) -> None:
     """Add a protocol: alphabets, a mechanism and an epsilon.
 
     It also writes protocols/ID.json, the one file that a device needs. An id is never overwritten: to change
@@ -52,7 +62,17 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> 
     """
     project = Project.current()
     settings = take_settings(options)
-    protocol = Protocol.create(protocol_id, read_named_alphabets(project, alphabet_ids), **options)
+    request = take_crowd(options, options["report_period"], options["max_reports"])
+    if (request is None) != (public_key is None):
+        raise click.UsageError("--crowd and --public-key go together. `geoldp keygen FILE` makes a key.")
+    alphabets = read_named_alphabets(project, alphabet_ids)
+    if request is not None and public_key is not None:
+        from geoldp.shuffling.keys import read_public_key
+
+        key = read_public_key(public_key)
+        promise = request.promise(product_size(check_parts(alphabets)), options["epsilon"])
+        options |= {"epsilon": promise.local_epsilon, "crowd": promise.with_key(key)}
+    protocol = Protocol.create(protocol_id, alphabets, **options)
     with writing_seed(project, "ldp_protocols") as seed:
         add_protocols(project, [protocol], settings)
 
@@ -64,7 +84,10 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> 
     ]
     click.echo(f"Protocol {protocol.id}, in {seed}. Devices need protocols/{protocol.id}.json.")
     click.echo("\n".join(plan_report.fields(pairs)))
-    for warning in plan_report.privacy_warning(protocol.epsilon):
+    if protocol.crowd is not None:
+        click.echo(textwrap.fill(CROWD_RESTS_ON, 100))
+    promised = protocol.crowd.epsilon if protocol.crowd else protocol.epsilon
+    for warning in plan_report.privacy_warning(promised):
         click.echo(warning, err=True)
 
 
@@ -80,6 +103,11 @@ def _device_rules(protocol: Protocol) -> list[tuple[str, str]]:
         rules.append(("budget", f"{stored['budget']} in any {counted(protocol.budget_days, 'day')}"))
     if protocol.max_reports is not None:
         rules.append(("report cap", f"{protocol.max_reports:,} a UTC {protocol.report_period}"))
+    if crowd := protocol.crowd:
+        rules += [
+            ("crowd", f"at least {crowd.size:,} devices a batch"),
+            ("crowd epsilon", f"{stored['crowd_epsilon']} a batch, at delta {crowd.delta:g}"),
+        ]
     return rules
 
 
@@ -88,10 +116,11 @@ def _expected_error(protocol: Protocol, target_se: str | None) -> list[tuple[str
     if protocol.memo_epsilon is not None and protocol.max_reports is not None:
         subject, repeats = f"{subject}, within one {protocol.report_period}", protocol.max_reports
     design = Design(protocol.alphabets, repeats=repeats)
+    examples = (protocol.crowd.size, 4 * protocol.crowd.size) if protocol.crowd else _EXAMPLE_REPORTS
     pairs = [("standard error", f"on {subject}:")]
     pairs += [
         ("", f"{Plan(design, protocol, reports).standard_error:.3g} with {reports:,} reports")
-        for reports in _EXAMPLE_REPORTS
+        for reports in examples
     ]
     if target_se is not None:
         needed = Plan(design, protocol, 1, float(target_se)).required_reports

@@ -74,6 +74,7 @@ def command(
 
     CHECKINS is Parquet, CSV, TSV or JSON Lines, gzipped or not, with the columns lat, lon and checked_in_at.
     With user_id, each user is a device that keeps to the protocol's report cap, budget and stored answers.
+    A shuffled protocol gives sealed envelopes, with the user as the sender.
     In a file with no header, give each column by its position, from 1.
     """
     from geoldp.cli.printing.simulation_report import summary
@@ -85,9 +86,12 @@ def command(
     from geoldp.simulation.reports import simulate
 
     protocol = read_protocol(Project.current(), protocol_id)
+    if device_ids and protocol.crowd:
+        raise click.UsageError(f"Protocol {protocol.id} is shuffled, and --device-ids would undo that.")
     check_paths(checkins, output, truth)
     columns = ColumnOptions(lat_column, lon_column, time_column, date_column, user_column, parts)
-    options = ReadOptions(columns, day and day.date(), date_order, local_time_zone, skip_invalid, device_ids)
+    names_users = device_ids or protocol.crowd is not None
+    options = ReadOptions(columns, day and day.date(), date_order, local_time_zone, skip_invalid, names_users)
     read = read_checkins(checkins, protocol, options)
     # With the seed alone, two runs would share report ids, and the warehouse would count one as a resend.
     source = (

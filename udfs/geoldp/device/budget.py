@@ -13,6 +13,13 @@ from numpy.typing import ArrayLike, NDArray
 from geoldp.device.protocol import Protocol
 
 MICROSECONDS_A_DAY = 86_400_000_000
+WINDOW_DAYS = {"week": 7, "month": 31, "year": 366}
+# The most calendar days, weeks and months that a run of that many days can touch.
+PERIODS_TOUCHED = {
+    "day": WINDOW_DAYS,
+    "week": {"week": 2, "month": 6, "year": 54},
+    "month": {"week": 2, "month": 3, "year": 13},
+}
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,19 @@
 """What a protocol promises, in numbers and in plain words. The table ldp__privacy states the same numbers."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from fractions import Fraction
 
-from geoldp.device.budget import Budget, price
+from geoldp.device.budget import PERIODS_TOUCHED, WINDOW_DAYS, Budget, price
+from geoldp.device.crowd import CROWD_COLUMNS, Crowd
 from geoldp.device.protocol import Protocol
 from geoldp.text import counted
 
-WINDOW_DAYS = {"week": 7, "month": 31, "year": 366}
-# The most calendar days, weeks and months that a run of that many days can touch.
-PERIODS_TOUCHED = {
-    "day": WINDOW_DAYS,
-    "week": {"week": 2, "month": 6, "year": 54},
-    "month": {"week": 2, "month": 3, "year": 13},
-}
+CROWD_RESTS_ON = (
+    "The crowd epsilon rests on three things: the shuffler and the analyst do not collude; the crowd is "
+    "honest, with one report from each real device; and taking part is not hidden, only the answer. If the "
+    "parties collude or the crowd is faked, only the local epsilon holds."
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,14 @@ def guarantee(protocol: Protocol) -> Guarantee:
     )
 
 
+def figures(protocol: Protocol) -> dict[str, object]:
+    """The guarantee, and the crowd's figures, which are None for a local protocol."""
+    crowd = protocol.crowd.columns if protocol.crowd else {}
+    return asdict(guarantee(protocol)) | {
+        name: crowd.get(name) for name in CROWD_COLUMNS if name != "public_key"
+    }
+
+
 def _most_spent(protocol: Protocol, window: str) -> float | None:
     bounds = []
     if protocol.max_reports is not None and protocol.report_period is not None:
@@ -79,7 +86,7 @@ def statement(protocol: Protocol) -> list[tuple[str, str]]:
         ("Unit protected", _unit(protocol, unit)),
         (
             "One report",
-            f"Epsilon {_text(protocol.epsilon)}. Whatever is sent, it is at most "
+            f"Epsilon {epsilon_text(protocol.epsilon)}. Whatever is sent, it is at most "
             f"{math.ceil(round(math.exp(protocol.epsilon) * 100, 6)) / 100:,.12g} times as likely from one "
             f"{cell} as from any other.",
         ),
@@ -88,18 +95,19 @@ def statement(protocol: Protocol) -> list[tuple[str, str]]:
     if protocol.memo_epsilon is None:
         worst = _over_time(numbers.worst_week, numbers.worst_month, numbers.worst_year)
         if numbers.worst_week is None:
-            worst += f" Every {unit} that a device reports adds {_text(protocol.epsilon)}."
+            worst += f" Every {unit} that a device reports adds {epsilon_text(protocol.epsilon)}."
         lines.append(("Worst case", worst))
     else:
         lines += _memo_lines(protocol, numbers, cell)
-    payload = "number" if protocol.mechanism.payload == "value" else "list of cell numbers"
-    lines.append(
-        (
-            "Server stores",
+    if protocol.crowd is None:
+        payload = "number" if protocol.mechanism.payload == "value" else "list of cell numbers"
+        stores = (
             f"The protocol's id and fingerprint, the day, one randomized {payload}, a random report id and "
-            "the time of loading. No coordinate, no time of day, and no device id unless the app adds one.",
+            "the time of loading. No coordinate, no time of day, and no device id unless the app adds one."
         )
-    )
+        lines.append(("Server stores", stores))
+    else:
+        lines += _crowd_lines(protocol.crowd, str(protocol.report_period))
     if numbers.amplified_epsilon is not None:
         rate = protocol.parameters["sample_rate"]
         lines.append(
@@ -107,7 +115,7 @@ def statement(protocol: Protocol) -> list[tuple[str, str]]:
                 "Amplified",
                 f"Not part of the guarantee. A device takes part with probability {rate}. "
                 "Assuming that the server cannot see who took part (by IP address or login, say), one report "
-                f"typically costs {_text(numbers.amplified_epsilon)}. That is not a bound.",
+                f"typically costs {epsilon_text(numbers.amplified_epsilon)}. That is not a bound.",
             )
         )
     return lines
@@ -140,9 +148,33 @@ def _limits(protocol: Protocol) -> str:
     if budget is None:
         return f"{cap} No budget."
     return (
-        f"{cap} A budget of {_text(float(budget.epsilon))} in any {counted(budget.days, 'day')}, "
+        f"{cap} A budget of {epsilon_text(float(budget.epsilon))} in any {counted(budget.days, 'day')}, "
         "which counts the device's other protocols too."
     )
+
+
+def _crowd_lines(crowd: Crowd, period: str) -> list[tuple[str, str]]:
+    return [
+        (
+            "In the crowd",
+            f"Epsilon {epsilon_text(crowd.epsilon)} at delta {crowd.delta:g}, for a {period}'s shuffled "
+            f"batch of at least {crowd.size:,} reports. The figures above are the local ones, which trust "
+            "nobody. A device's budget spends those.",
+        ),
+        (
+            "Crowd totals",
+            f"{_over_time(crowd.worst_week, crowd.worst_month, crowd.worst_year)} Each is at delta "
+            f"{crowd.delta:g}, and needs every batch in that time to have its crowd. The table ldp__batches "
+            "shows which did.",
+        ),
+        ("Rests on", CROWD_RESTS_ON),
+        ("Shuffler sees", "Who sent an envelope, and when. It cannot open any."),
+        (
+            "Server stores",
+            f"The protocol's id and fingerprint, the {period}, one randomized number, a report id that "
+            "names no sender, and the time of loading. No coordinate, no time of day and no device id.",
+        ),
+    ]
 
 
 def _memo_lines(protocol: Protocol, numbers: Guarantee, cell: str) -> list[tuple[str, str]]:
@@ -181,18 +213,18 @@ def _parts_of_a_memo(protocol: Protocol) -> str:
     n = protocol.size // protocol.alphabets[first].size
     return (
         f" One value of {protocol.part_names[first]} is in {n:,} combinations, so it can cost "
-        f"{_text(float(n * Fraction(price(protocol))))}."
+        f"{epsilon_text(float(n * Fraction(price(protocol))))}."
     )
 
 
 def _over_time(*bounds: float | None) -> str:
-    known = [_text(bound) for bound in bounds if bound is not None]
+    known = [epsilon_text(bound) for bound in bounds if bound is not None]
     if not known:
         return "Epsilon is unbounded over a week, a month and a year."
     week, month, year = known
     return f"Epsilon {week} over a week, {month} over a month and {year} over a year."
 
 
-def _text(epsilon: float) -> str:
+def epsilon_text(epsilon: float) -> str:
     """Rounded up, so that the words never promise more than the number."""
     return f"{math.ceil(Fraction(str(epsilon)) * 10_000) / 10_000:,.15g}"

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from geoldp.device.errors import InvalidInput
 from geoldp.project import draft_of
+from geoldp.shuffling.parallel import on_all_cores
 from geoldp.simulation.reports import Simulation
 from geoldp.simulation.rules import Fate
 
@@ -39,7 +40,7 @@ def _write_reports(simulation: Simulation, path: Path, device_ids: pa.Array | No
     progress = tqdm(desc="Randomizing", total=simulation.count(Fate.SENT), delay=3, leave=False, disable=None)
     with ExitStack() as stack, progress:
         writer = None
-        for batch in simulation.batches(device_ids):
+        for batch in simulation.batches(device_ids, on_all_cores):
             if writer is None:
                 file = stack.enter_context(path.open("wb"))
                 writer = stack.enter_context(pq.ParquetWriter(file, batch.schema))

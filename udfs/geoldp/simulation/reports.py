@@ -1,8 +1,9 @@
 """The core of `geoldp simulate`, on arrays: true answers in, shuffled reports out, a batch at a time."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,19 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
-from geoldp.device.budget import MICROSECONDS_A_DAY
+from geoldp.device import envelope
+from geoldp.device.budget import period_start
 from geoldp.device.checks import as_indices
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.device.randomness import RandomSource
+from geoldp.shuffling.parallel import ENVELOPES_A_JOB
 from geoldp.simulation.rules import Decisions, Fate, Integers, decide, needs_users
 
 ROWS_A_BATCH = 500_000
 BITS_A_BATCH = 8_000_000
+
+Starmap = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterable[Any]]
 
 
 @dataclass(frozen=True)
@@ -44,23 +49,29 @@ class Simulation:
             tick_rows, cells = cells.nonzero()
             rows = rows[tick_rows]
         size = self.protocol.size
-        pairs, counts = np.unique(self.times[rows] // MICROSECONDS_A_DAY * size + cells, return_counts=True)
+        pairs, counts = np.unique(self._days(rows) * size + cells, return_counts=True)
         return pa.table(
             {"report_date": _dates(pairs // size), "cell_index": pairs % size, "true_count": counts}
         )
 
-    def batches(self, device_ids: pa.Array | None = None) -> Iterator[pa.Table]:
-        """The reports in random order, in at least one table. `device_ids` is indexed by user."""
+    def batches(self, device_ids: pa.Array | None = None, run: Starmap = starmap) -> Iterator[pa.Table]:
+        """The reports in random order, in at least one table. `device_ids` is indexed by user.
+
+        A shuffled protocol gives what reaches its shuffler. Its sealing goes through `run`.
+        """
         protocol, source = self.protocol, self.source
         rows = np.flatnonzero(self.decisions.fates == Fate.SENT)
         rows = rows[np.argsort(np.frombuffer(source.bytes(8 * len(rows)), dtype="<u8"))]
+        if protocol.crowd is not None:
+            yield from self._sealed(rows, protocol.crowd.public_key, device_ids, run)
+            return
         has_bits = protocol.mechanism.payload == "bits"
         step = min(ROWS_A_BATCH, BITS_A_BATCH // protocol.size) if has_bits else ROWS_A_BATCH
         payloads = self._fresh(rows, step) if protocol.memo_epsilon is None else self._replayed(rows, step)
         for batch, payload in zip(_steps(rows, step), payloads, strict=True):
             columns = {
                 "protocol_id": pa.repeat(protocol.id, len(batch)),
-                "report_date": _dates(self.times[batch] // MICROSECONDS_A_DAY),
+                "report_date": _dates(self._days(batch)),
                 protocol.mechanism.payload: payload_array(payload),
                 "report_id": random_uuids(source, len(batch)),
                 "fingerprint": pa.repeat(protocol.fingerprint, len(batch)),
@@ -68,6 +79,34 @@ class Simulation:
             if device_ids is not None and self.users is not None:
                 columns["device_id"] = device_ids.take(self.users[batch])
             yield pa.table(columns)
+
+    def _days(self, rows: Integers) -> Integers:
+        """The date that each row's report carries, in days since 1970."""
+        is_weekly = self.protocol.crowd is not None and self.protocol.report_period == "week"
+        return period_start(self.times[rows], "week" if is_weekly else "day")
+
+    def _sealed(self, rows: Integers, key: str, senders: pa.Array | None, run: Starmap) -> Iterator[pa.Table]:
+        protocol = self.protocol
+        assert self.users is not None  # the cap needs them
+        rows = rows[np.argsort(self._days(rows), kind="stable")]
+        periods = np.split(rows, np.flatnonzero(np.diff(self._days(rows))) + 1)
+        jobs = [job for period in periods for job in _steps(period, ENVELOPES_A_JOB)]
+
+        def arguments(job: Integers) -> tuple[list[int], str, bytes]:
+            day = np.datetime64(int(self._days(job)[0]) if len(job) else 0, "D").item()
+            values = protocol.randomize(self.answers[job], self.source)
+            return values.tolist(), key, envelope.label(protocol.id, protocol.fingerprint, day)
+
+        for job, sealed in zip(jobs, run(envelope.seal, map(arguments, jobs)), strict=True):
+            users = pa.array(self.users[job])
+            yield pa.table(
+                {
+                    "sender": users.cast(pa.string()) if senders is None else senders.take(users),
+                    "protocol_id": pa.repeat(protocol.id, len(job)),
+                    "report_date": _dates(self._days(job)),
+                    "sealed": pa.array(sealed, pa.string()),
+                }
+            )
 
     def _fresh(self, rows: Integers, step: int) -> Iterator[NDArray[Any]]:
         for batch in _steps(rows, step):

@@ -15,6 +15,8 @@ def summary(checkins: CheckIns, simulation: Simulation, output: str) -> list[str
     lines += [f"  {count:,} skipped: {reason}" for reason, count in checkins.skipped.items()]
     lines += [f"  {line}" for line in _held_back(simulation)]
     lines.append(f"Wrote {counted(simulation.count(Fate.SENT), 'report')} to {output}.")
+    if crowd := simulation.protocol.crowd:
+        lines.append(f"They are sealed: `geoldp shuffle` releases each period that has {crowd.size:,}.")
     for part, count in checkins.n_outside.items():
         if count:
             share = count / len(checkins.times)

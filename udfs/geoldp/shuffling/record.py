@@ -1,0 +1,112 @@
+"""The shuffler's memory of the periods that it has released, and the steps that release one exactly once.
+
+A batch is written as a hidden draft, then its receipt is moved into place, then the batch. The receipt is the
+point of no return: after a kill, a draft with one is released and a draft without one is deleted.
+
+A receipt holds the batch's envelopes, cut short and sorted. That tells a late envelope from one that went
+out, after the batch itself has been taken away, and says nothing of who sent what.
+"""
+
+import glob
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from geoldp.files.engine import Connection, literal
+from geoldp.project import ProjectBusy
+
+DEFAULT_FOLDER = ".geoldp-shuffle"
+# The first bytes of an envelope are a one-time key, and so as good as random.
+MARK = "unhex(left(hex(envelope), 24))"
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The files of one period."""
+
+    path: Path
+    draft: Path
+    receipt: Path
+
+
+@dataclass(frozen=True)
+class Record:
+    folder: Path
+    output: Path
+    protocol_id: str
+
+    def batch(self, first_day: date | str) -> Batch:
+        name = f"{self.protocol_id}_{first_day}"
+        return Batch(
+            self.output / f"{name}.parquet", self.output / f".{name}.draft", self.folder / f"{name}.receipt"
+        )
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        for folder in (self.output, self.folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.folder / f"{self.protocol_id}.lock").acquire(blocking=False)
+        except Timeout:
+            raise ProjectBusy(
+                f"Another `geoldp shuffle` is working on {self.protocol_id}. Try again when it ends."
+            ) from None
+        with held:
+            yield
+
+    def recover(self) -> list[Path]:
+        """Finishes or undoes what a killed run left. Returns the batches that this releases."""
+        released = []
+        for draft in sorted(self.output.glob(self.batch("????-??-??").draft.name)):
+            batch = self.batch(draft.stem[-10:])
+            if batch.receipt.exists():
+                _move(draft, batch.path)
+                released.append(batch.path)
+            else:
+                draft.unlink()
+        return released
+
+
+def release(connection: Connection, batch: Batch) -> None:
+    """The draft has been written."""
+    _flush(batch.draft)
+    write_receipt(connection, batch.draft, batch.receipt)
+    _move(batch.draft, batch.path)
+
+
+def write_receipt(connection: Connection, envelopes: Path, receipt: Path) -> None:
+    draft = receipt.with_suffix(".draft")
+    marks = f"select {MARK} as mark from (select unhex(sealed) as envelope from {scan(envelopes)}) order by 1"
+    connection.sql(marks).to_parquet(str(draft.absolute()), use_tmp_file=False)
+    _flush(draft)
+    _move(draft, receipt)
+
+
+def scan(path: Path) -> str:
+    return f"read_parquet({literal(glob.escape(str(path.absolute())))}, hive_partitioning = false)"
+
+
+def _move(draft: Path, path: Path) -> None:
+    draft.replace(path)
+    _flush_folder(path.parent)
+
+
+def _flush(path: Path) -> None:
+    """The order of the steps must hold through a power cut too."""
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+    _flush_folder(path.parent)
+
+
+def _flush_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
