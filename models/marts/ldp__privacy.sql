@@ -13,28 +13,48 @@ with limits as (
         max_reports * case report_period
             when 'day' then {{ window.days }} when 'week' then {{ window.week }} when 'month' then {{ window.month }}
         end as reports_a_{{ name }},
-        budget * ceil({{ window.days }} / budget_days) as budgeted_{{ name }},
+        budget * ceil({{ geoldp.ldp_double(window.days) }} / budget_days) as budgeted_{{ name }},
         {% endfor -%}
         case when contribution = 'check-ins' then 'one check-in' else 'one answer' end as protected_unit
     from {{ ref('ldp__protocols') }}
+),
+
+caps as (
+    select
+        *,
+        {% for name in windows -%}
+        case
+            when memo_epsilon is null then epsilon * reports_a_{{ name }}
+            -- Each distinct cell costs the memo epsilon once, and a memoized protocol always has a cap.
+            else memo_epsilon * least(reports_a_{{ name }}, alphabet_size)
+        end as capped_{{ name }},
+        {% endfor -%}
+        case when sample_rate < 1 then ln(1 + sample_rate * (exp(epsilon) - 1)) end as amplified_epsilon
+    from limits
+),
+
+spends as (
+    select
+        *,
+        {% for name in windows -%}
+        case
+            when budgeted_{{ name }} < capped_{{ name }} then budgeted_{{ name }}
+            else coalesce(capped_{{ name }}, budgeted_{{ name }})
+        end as most_a_{{ name }}{{ ',' if not loop.last }}
+        {% endfor %}
+    from caps
 ),
 
 bounds as (
     select
         *,
         {% for name in windows -%}
-        case
-            when memo_epsilon is null then least(epsilon * reports_a_{{ name }}, budgeted_{{ name }})
-        end as worst_{{ name }},
-        -- Repeats of a stored answer show that they are repeats, which no epsilon covers. Beyond that, each
-        -- distinct cell costs the memo epsilon once.
-        case
-            when memo_epsilon is not null
-                then least(memo_epsilon * least(reports_a_{{ name }}, alphabet_size), budgeted_{{ name }})
-        end as worst_{{ name }}_given_returns,
+        case when memo_epsilon is null then most_a_{{ name }} end as worst_{{ name }},
+        -- Repeats of a stored answer show that they are repeats, which no epsilon covers.
+        case when memo_epsilon is not null then most_a_{{ name }} end as worst_{{ name }}_given_returns,
         {% endfor -%}
-        case when sample_rate < 1 then ln(1 + sample_rate * (exp(epsilon) - 1)) end as amplified_epsilon
-    from limits
+        case when n_parts > 1 then 'combination of the parts' else 'answer' end as stored_unit
+    from spends
 )
 
 select
@@ -49,22 +69,22 @@ select
     amplified_epsilon,
     'The protocol id, the day, the randomized payload, a random report id, the fingerprint and the time of loading. '
     || 'No coordinate and no time of day. A device id only if the app sends one.' as server_stores,
-    concat_ws(
-        ' ',
-        printf('Each report protects %s at epsilon %s.', protected_unit, {{ geoldp.ldp_epsilon_text('epsilon') }}),
-        {% for name in windows -%}
-        'The worst case over a {{ name }} is '
-        || coalesce({{ geoldp.ldp_epsilon_text('worst_' ~ name) }}, 'unbounded') || '.',
-        {% endfor -%}
-        case when memo_epsilon is not null then printf(
-            'Each distinct answer costs %s once, however often it is sent. That bound holds only for a given pattern '
-            || 'of returns: the pattern itself is not protected, reports can be linked through their stored answer, '
-            || 'and a budget that runs out reveals the number of places.',
-            {{ geoldp.ldp_epsilon_text('memo_epsilon') }}
-        ) end,
-        case when amplified_epsilon is not null then printf(
-            'Apart from that promise: if the server cannot see who took part, sampling typically lowers epsilon to %s.',
-            {{ geoldp.ldp_epsilon_text('amplified_epsilon') }}
-        ) end
+    'Each report protects ' || protected_unit || ' at epsilon ' || {{ geoldp.ldp_epsilon_text('epsilon') }} || '.'
+    {% for name in windows -%}
+    || ' The worst case over a {{ name }} is '
+    || coalesce({{ geoldp.ldp_epsilon_text('worst_' ~ name) }}, 'unbounded') || '.'
+    {% endfor -%}
+    || ' Those are 7, 31 and 366 UTC days; in another time zone they touch one more.'
+    || coalesce(
+        ' Each distinct ' || stored_unit || ' costs ' || {{ geoldp.ldp_epsilon_text('memo_epsilon') }}
+        || ' once, however often it is sent. That bound holds only for a given pattern of returns: the pattern itself'
+        || ' is not protected, reports can be linked through their stored answer, and a budget that runs out reveals'
+        || ' the number of stored answers.',
+        ''
+    )
+    || coalesce(
+        ' Apart from that promise: if the server cannot see who took part, sampling typically lowers epsilon to '
+        || {{ geoldp.ldp_epsilon_text('amplified_epsilon') }} || '.',
+        ''
     ) as statement
 from bounds
