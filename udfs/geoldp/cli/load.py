@@ -47,13 +47,16 @@ def command(
     from geoldp.warehouse.load import load_files
     from geoldp.warehouse.load_tallies import load_tallies
 
-    (load_tallies if tallies else load_files)(
+    if tallies and key_files:
+        raise click.UsageError("--tallies are not sealed, so they take no --private-key.")
+    opener = _opener(key_files) if key_files else None
+    load = load_tallies if tallies else partial(load_files, open_sealed=opener)
+    load(
         Project.current(),
         files,
         protocol_id=protocol_id,
         again=again,
         date_order=date_order,
-        open_sealed=_opener(key_files) if key_files else None,
         say=click.echo,
         progress=partial(click.echo, err=True),
     )
