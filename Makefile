@@ -1,10 +1,11 @@
-# The demo and the tests need only Python 3.11+, pip and make; lint also needs Node.
+# The demo and the tests need only Python 3.11+, pip and make; lint and the client also need Node.
 # uv goes into .tools, and the locked packages into .venv.
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+CLIENT := clients/typescript
 
-.PHONY: install demo test test-spark test-release lint lint-js bench clean
+.PHONY: install demo test test-client test-spark test-release lint lint-js bench bench-client clean
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -18,6 +19,15 @@ demo: install
 
 test: install
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+$(CLIENT)/node_modules/.package-lock.json: $(CLIENT)/package-lock.json
+	@$(CLIENT)/check-node
+	cd $(CLIENT) && npm ci --silent --no-audit --no-fund
+
+# `npm test` compiles first, and so checks the types.
+test-client: install $(CLIENT)/node_modules/.package-lock.json
+	cd $(CLIENT) && npm test && npm run lint
+	$(BIN)/pytest tests/client
 
 test-spark:
 	@java -version >/dev/null 2>&1 || { echo "Spark needs Java 17 or later, and no working java is on the PATH." >&2; exit 1; }
@@ -47,6 +57,9 @@ lint: install lint-js
 
 bench: install .peers/bin/python
 	$(BIN)/python -m benchmarks.speed $(ARGS)
+
+bench-client: $(CLIENT)/node_modules/.package-lock.json
+	cd $(CLIENT) && npm run --silent bench
 
 clean:
 	rm -rf target logs dist demo_map.* warehouse.duckdb published.duckdb

@@ -20,6 +20,8 @@ export interface Balance {
   remaining: number;
 }
 
+type Slots = [periodStart: number, used: number];
+
 /** One protocol's part of the ledger, as it is stored. */
 export interface Account {
   id: string;
@@ -29,9 +31,9 @@ export interface Account {
   /** Oldest first. */
   spends: [time: number, count: number][];
   /** The slots used in the clock's latest period. The clock never goes back, so no other is needed. */
-  clockSlots?: [periodStart: number, count: number];
-  /** The slots used in each period of report dates, by its first day. */
-  dateSlots: Record<number, number>;
+  clockSlots?: Slots;
+  /** The slots used in each period of report dates. */
+  dateSlots: Slots[];
 }
 
 export interface StoredLedger {
@@ -50,7 +52,7 @@ export class Ledger {
   register({ id, fingerprint, rules: { price, budget } }: Protocol): void {
     const known = this.account(id);
     if (!known) {
-      this.#stored.accounts.push({ id, fingerprint, price, budget, spends: [], dateSlots: {} });
+      this.#stored.accounts.push({ id, fingerprint, price, budget, spends: [], dateSlots: [] });
     } else if (known.fingerprint !== fingerprint) {
       throw new InvalidInput(
         `This device knows protocol ${id} with fingerprint ${known.fingerprint}, not ${fingerprint}. ` +
@@ -112,11 +114,13 @@ export class Ledger {
   takeSlot(account: Account, cap: Rules["cap"], now: number, day: number): boolean {
     if (!cap) return true;
     const [ofClock, ofDate] = [periodStart(dayAt(now), cap.period), periodStart(day, cap.period)];
-    const usedByClock = account.clockSlots?.[0] === ofClock ? account.clockSlots[1] : 0;
-    const usedByDate = account.dateSlots[ofDate] ?? 0;
-    if (Math.max(usedByClock, usedByDate) >= cap.reports) return false;
-    account.clockSlots = [ofClock, usedByClock + 1];
-    account.dateSlots[ofDate] = usedByDate + 1;
+    const byClock: Slots = account.clockSlots?.[0] === ofClock ? account.clockSlots : [ofClock, 0];
+    const byDate: Slots = account.dateSlots.find(([start]) => start === ofDate) ?? [ofDate, 0];
+    if (Math.max(byClock[1], byDate[1]) >= cap.reports) return false;
+    if (byDate[1] === 0) account.dateSlots.push(byDate);
+    account.clockSlots = byClock;
+    byClock[1]++;
+    byDate[1]++;
     return true;
   }
 
@@ -138,12 +142,13 @@ export class Ledger {
   #fold(account: Account, now: number): void {
     const longest = Math.max(0, ...this.#stored.accounts.map(({ budget }) => budget?.days ?? 0));
     const folded: Account["spends"] = [];
-    for (const [time, count] of account.spends) {
+    for (const spend of account.spends) {
+      const [time, count] = spend;
       const last = folded[folded.length - 1];
       if (last && dayAt(last[0]) === dayAt(time) && time <= now - longest * MILLISECONDS_A_DAY) {
         folded[folded.length - 1] = [time, last[1] + count];
       } else {
-        folded.push([time, count]);
+        folded.push(spend);
       }
     }
     account.spends = folded;

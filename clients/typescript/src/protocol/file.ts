@@ -7,7 +7,14 @@ import { InvalidInput } from "../errors.js";
 import { CROWD_PARAMETERS, isSet, PARAMETERS } from "./parameters.js";
 
 const NEWEST_FORMAT = 2;
-const FIELDS: readonly string[] = ["protocol_id", "fingerprint", ...PARAMETERS];
+const FIELDS: readonly string[] = [
+  "format_version",
+  "protocol_id",
+  "fingerprint",
+  "alphabets",
+  ...PARAMETERS,
+];
+const ALPHABET_FIELDS = ["alphabet_id", "cells", "shapes"];
 const TEXT_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|[0-9][0-9.eE+-]*/g;
 
 /** The protocol's fields and its alphabets. Their values are still to be checked. */
@@ -16,7 +23,8 @@ export function readFile(content: unknown): { fields: Record<string, unknown>; a
     throw new InvalidInput(`Protocol.parse takes the text of a protocol file, not ${shown(content)}.`);
   }
   const text = content.replace(/^\ufeff/, "");
-  const { format_version: version, alphabets, ...fields } = parseObject(text);
+  const fields = parseObject(text);
+  const { format_version: version, alphabets } = fields;
   if (version === undefined) throw new InvalidInput("This is not a protocol file: it has no format_version.");
   if (!Number.isInteger(version) || isVersionWrittenAsFloat(text)) {
     throw new InvalidInput("format_version must be a whole number, with no quotes and no decimal point.");
@@ -64,7 +72,12 @@ function isVersionWrittenAsFloat(text: string): boolean {
 
 function isAlphabet(part: unknown): part is StoredAlphabet {
   if (!isObject(part)) return false;
-  const { alphabet_id: id, cells, shapes, ...rest } = part;
+  const { alphabet_id: id, cells, shapes } = part;
   const hasShapes = shapes === undefined || (Array.isArray(shapes) && shapes.length > 0);
-  return id !== undefined && Array.isArray(cells) && hasShapes && Object.keys(rest).length === 0;
+  return (
+    id !== undefined &&
+    Array.isArray(cells) &&
+    hasShapes &&
+    Object.keys(part).every((name) => ALPHABET_FIELDS.includes(name))
+  );
 }

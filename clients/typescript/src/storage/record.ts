@@ -6,9 +6,13 @@ import { digest } from "../hash.js";
 const FORMAT_VERSION = 1;
 const HEADER = /^geoldp ([0-9]+) ([0-9a-f]{16})\n/;
 
+/** An entry is mostly read back just as it was written, and then need not be hashed again. */
+let lastPacked: string | undefined;
+
 export function pack(value: unknown): string {
   const body = JSON.stringify(value);
-  return `geoldp ${FORMAT_VERSION} ${checksum(body)}\n${body}`;
+  lastPacked = `geoldp ${FORMAT_VERSION} ${checksum(body)}\n${body}`;
+  return lastPacked;
 }
 
 export function unpack<T>(name: string, text: unknown): T {
@@ -21,7 +25,8 @@ export function unpack<T>(name: string, text: unknown): T {
   }
   if (version !== String(FORMAT_VERSION)) throw damaged(name, "it is empty, or geoldp did not write it");
   const body = (text as string).replace(HEADER, "");
-  if (checksumOf(text as string) !== checksum(body)) throw damaged(name, "it does not match its checksum");
+  if (text !== lastPacked && checksumOf(text as string) !== checksum(body))
+    throw damaged(name, "it does not match its checksum");
   return JSON.parse(body) as T;
 }
 

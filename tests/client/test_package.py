@@ -1,0 +1,69 @@
+"""The packed package, installed in a folder of its own."""
+
+import json
+
+import pytest
+
+from support.node import CLIENT, run
+from support.vectors import protocol_files
+
+APP = """
+import { BudgetExhausted, Device, Protocol, memoryStorage, type Report } from "geoldp";
+import * as core from "geoldp/core";
+import * as h3 from "geoldp/h3";
+import * as hpke from "geoldp/hpke-js";
+declare const console: { log(text: string): void };
+
+const [map, shuffled] = FILES;
+const protocol: Protocol = await Protocol.parse(map);
+const index: number = protocol.encode(48.8566, 2.3522);
+const device = await Device.open(protocol, memoryStorage());
+const report: Report | null = await device.report(48.8566, 2.3522, "2026-03-02", "key");
+const other = await core.Device.open(await core.Protocol.parse(shuffled, { h3, hpke }), memoryStorage());
+const sealed = (await other.report(0.5, 0.5, "2026-03-02"))?.sealed;
+// @ts-expect-error: a day is needed
+await device.report(0, 0).catch(() => {});
+const columns = Object.keys(protocol.randomize(index));
+console.log(JSON.stringify([index, columns, report?.report_date, sealed?.length]));
+export const isOneClass = BudgetExhausted === core.BudgetExhausted;
+"""
+BIN = CLIENT / "node_modules" / ".bin"
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("app")
+    run("npm", "pack", "--pack-destination", folder)
+    (folder / "package.json").write_text('{"type": "module"}')
+    run(
+        "npm",
+        "install",
+        "--prefer-offline",
+        "--no-audit",
+        "--no-fund",
+        *folder.glob("geoldp-*.tgz"),
+        cwd=folder,
+    )
+    return folder
+
+
+def test_it_installs_type_checks_and_runs(app):
+    files = [json.dumps(protocol_files()[id]) for id in ("grr", "shuffled_week")]
+    (app / "app.ts").write_text(APP.replace("FILES", json.dumps(files)))
+    # React Native has no DOM types, so ours must need none.
+    run(BIN / "tsc", "app.ts", "--strict", "--module", "nodenext", "--lib", "es2022", cwd=app)
+    assert json.loads(run("node", "app.js", cwd=app)) == [1, ["value"], "2026-03-02", 104]
+
+
+@pytest.mark.parametrize(("entry", "options"), [("geoldp", ["--splitting"]), ("geoldp/core", [])])
+def test_an_app_loads_neither_h3_nor_hpke_until_it_needs_them(app, entry, options):
+    (app / "main.js").write_text(f'export * from "{entry}";')
+    options = [*options, "--bundle", "--format=esm", "--outdir=out", "--metafile=meta.json"]
+    run(BIN / "esbuild", "main.js", *options, cwd=app)
+    outputs = json.loads((app / "meta.json").read_text())["outputs"]
+    loaded = ["out/main.js"]
+    for path in loaded:
+        loaded += [each["path"] for each in outputs[path]["imports"] if each["kind"] == "import-statement"]
+    sources = {source for path in loaded for source in outputs[path]["inputs"]}
+    assert {source.split("/")[1] for source in sources if "/" in source} == {"geoldp", "@noble"}
+    assert not any("curves" in source or "ciphers" in source for source in sources)
