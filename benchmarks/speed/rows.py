@@ -12,3 +12,9 @@ class Row:
     target: str
     ratio: float
     holds: bool
+
+    @classmethod
+    def at_most(cls, work: str, ours: float, baseline: float, unit: str, limit: float) -> "Row":
+        return cls(
+            work, ours, baseline, unit, f"at most {limit:g} times", ours / baseline, ours <= limit * baseline
+        )

@@ -36,12 +36,6 @@ def _tell(label: str, timings: list[float]) -> float:
     return median(timings)
 
 
-def _at_most(work: str, ours: float, baseline: float, unit: str, limit: float) -> Row:
-    return Row(
-        work, ours, baseline, unit, f"at most {limit:g} times", ours / baseline, ours <= limit * baseline
-    )
-
-
 def _against_peer(work: str, seconds: float, peer_seconds: float, factor: float) -> Row:
     ratio = peer_seconds / seconds
     unit, target = "microseconds a report", f"at least {factor:g} times as fast"
@@ -59,9 +53,9 @@ def pgr(setup: Setup) -> Iterator[Row]:
         full = setup.time(bench, work) - fixed
         if with_ids:
             bare = bench.time_query(BARE_DEDUPLICATION, setup.repeats)
-            yield _at_most(f"{work}, against a bare de-duplication", full, bare, "s", 1.5)
+            yield Row.at_most(f"{work}, against a bare de-duplication", full, bare, "s", 1.5)
         else:
-            yield _at_most(
+            yield Row.at_most(
                 f"{work}, against a bare GROUP BY", full, bench.time_query(BARE_GROUP_BY, 5), "s", 4
             )
             yield _against_peer(
@@ -75,7 +69,7 @@ def pgr(setup: Setup) -> Iterator[Row]:
             bench.add_days(range(day, day + 1), n_a_day, with_ids=with_ids)
             timings.append(bench.time_models(full_refresh=False))
         more = _tell(f"One more day {label}", timings) - fixed_incremental
-        yield _at_most(f"One more day {label}, against the full build", more, full, "s", 0.25)
+        yield Row.at_most(f"One more day {label}, against the full build", more, full, "s", 0.25)
         print(f"All of `geoldp build --full-refresh`, {label}: {bench.time_build():.1f} s", flush=True)
         bench.remove()
 
@@ -101,4 +95,4 @@ def memory(setup: Setup) -> Iterator[Row]:
         work = f"{n_reports * setup.scale / 1e6:.3g} million reports with ids in 2 GB"
         seconds.append(setup.time(bench, work) - fixed)
         bench.remove()
-    yield _at_most(f"{work}, against a tenth of them", seconds[1], seconds[0], "s", 12)
+    yield Row.at_most(f"{work}, against a tenth of them", seconds[1], seconds[0], "s", 12)

@@ -1,5 +1,6 @@
 -- One row for each device, protocol and day, from the reports that carry a device id: how many, and their least cost.
-{% set has_devices = geoldp.ldp_look_up(ref('stg_ldp__reports'), 'count(device_id)', 1) > 0 %}
+{% set has_devices = geoldp.ldp_look_up_all(ref('stg_ldp__reports'), '1 as found', 'device_id is not null limit 1') != []
+    or flags.WHICH not in ['run', 'build', 'retry'] %}
 
 -- A resend costs nothing, so copies of an id are one report.
 with identified as (

@@ -1,0 +1,116 @@
+"""What a build costs with nothing in it, and with a long history behind it, as whole commands."""
+
+import datetime
+import io
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+import duckdb
+import h3
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.speed.rows import Row
+from benchmarks.speed.server import Setup
+from geoldp import Alphabet, Protocol
+from geoldp.project import Project
+from geoldp.seeds.store import add_alphabets, add_protocols
+from geoldp.warehouse.build import build
+from geoldp.warehouse.scaffold import create_project
+
+CHECKOUT = Path(__file__).parents[2]
+RELEASE_1_0 = "18981e8"
+FIRST_DAY = datetime.date(2024, 1, 1)
+A_DAY, AN_HOUR = 20_000, 833
+
+
+def geoldp(folder: Path, *arguments: str, code: Path = CHECKOUT) -> tuple[float, float]:
+    """The CPU seconds and the peak gigabytes of a command."""
+    process = subprocess.Popen(
+        [sys.executable, "-m", "geoldp", *arguments],
+        cwd=folder,
+        env={**os.environ, "PYTHONPATH": str(code / "udfs")},
+        stdout=subprocess.DEVNULL,
+    )
+    _, status, used = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"geoldp {' '.join(arguments)} failed in {folder}.")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 2**20
+
+
+def empty(setup: Setup) -> Iterator[Row]:
+    """Release 1.0 comes from the repository's history, and takes turns with this code."""
+    archive = subprocess.run(["git", "archive", RELEASE_1_0], cwd=CHECKOUT, capture_output=True, check=True)
+    old, folder = setup.folder / "release", setup.folder / "empty"
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(old, filter="data")
+    seconds: dict[Path, list[list[float]]] = {CHECKOUT: [], old: []}
+    for code in [CHECKOUT, old] * setup.repeats:
+        geoldp(setup.folder, "init", folder.name, code=code)
+        seconds[code].append([geoldp(folder, "build", code=code)[0] for _ in range(2)])
+        shutil.rmtree(folder)
+    for place, which in enumerate(["first", "second"]):
+        ours, theirs = (median(run[place] for run in seconds[code]) for code in (CHECKOUT, old))
+        yield Row.at_most(
+            f"The {which} build of an empty project, against release 1.0", ours, theirs, "CPU s", 1
+        )
+
+
+class City:
+    """A daily map of 4,922 cells."""
+
+    def __init__(self, folder: Path) -> None:
+        cells = h3.grid_disk(h3.latlng_to_cell(40.75, -73.98, 9), 40)
+        alphabet = Alphabet.from_h3("city", cells)
+        self.project: Project = create_project(folder)
+        self.protocol = Protocol.create("city", [alphabet], epsilon=2)
+        self.rng = np.random.default_rng(1)
+        add_alphabets(self.project, [alphabet])
+        add_protocols(self.project, [self.protocol])
+
+    def add(self, days: range, n_a_day: int) -> None:
+        n = len(days) * n_a_day
+        reports = {
+            "report_date": np.datetime64(FIRST_DAY) + np.repeat(days, n_a_day),
+            "value": self.protocol.randomize((self.protocol.size * self.rng.random(n) ** 6).astype(np.int64)),
+        }
+        with duckdb.connect(self.project.warehouse) as connection:
+            connection.register("drawn", pa.table(reports))
+            connection.execute(
+                """insert into ldp_reports by name
+                select *, 'city' as protocol_id, $1 as fingerprint, uuid() as report_id,
+                    timezone('UTC', now()) as loaded_at
+                from drawn""",
+                [self.protocol.fingerprint],
+            )
+
+    def smooth(self, is_on: bool) -> None:
+        path = self.project.root / "dbt_project.yml"
+        path.write_text(path.read_text().replace(f"ing: {not is_on}".lower(), f"ing: {is_on}".lower()))
+
+
+def hourly(setup: Setup) -> Iterator[Row]:
+    city, costs, n_days = City(setup.folder / "city"), {}, 0
+    for history in (30, 300):
+        city.add(range(n_days, history), A_DAY)
+        n_days = history
+        for is_smoothed in (False, True):
+            city.smooth(is_smoothed)
+            build(city.project, "day")
+            runs = []
+            for _ in range(setup.repeats):
+                city.add(range(history, history + 1), AN_HOUR)
+                runs.append(geoldp(city.project.root, "build"))
+            costs[history, is_smoothed] = median(run[0] for run in runs), max(run[1] for run in runs)
+    for is_smoothed in (False, True):
+        work = f"An hour's reports after 300 days, smoothing {'on' if is_smoothed else 'off'}"
+        (early, _), (late, memory) = costs[30, is_smoothed], costs[300, is_smoothed]
+        yield Row.at_most(f"{work}, against the same after 30", late, early, "CPU s", 1.5)
+        yield Row.at_most("Its memory", memory, 1, "GB", 1)
+    shutil.rmtree(city.project.root)
