@@ -23,7 +23,7 @@ from geoldp.device.randomness import RandomSource
 from geoldp.planning.privacy import guarantee
 from geoldp.seeds.store import add_regions
 from geoldp.warehouse.dbt import BuildFailed, run_dbt
-from support.trials import disc, labels, run_trials, skewed_shares
+from support.trials import coverage, disc, labels, run_trials, skewed_shares
 from support.warehouse import MONDAY, Warehouse, query, report_table
 
 CITY, FOUR = disc("city", 4), labels("four", 4)
@@ -75,6 +75,13 @@ def alone(mechanism, rate):
     return protocol, report_table(protocol, payloads, days)
 
 
+def weekly():
+    """10,000 devices, each active on 70% of days, report at their first activity of a week. Half are sampled."""
+    protocol = make("weekly", "pgr", 4, [CITY], sample_rate=0.5, max_reports=1, report_period="week")
+    first_active = np.tile(10_000 * 0.7 * 0.3 ** np.arange(7), 73).round().astype(int)
+    return run_trials(protocol, SHARES, first_active, len(first_active))
+
+
 def without_empty_lists():
     run = run_trials(make("lossy", "oue", 2), skewed_shares(4), 5000, 1)
     bits = run.reports["bits"]
@@ -91,6 +98,7 @@ def drawn():
         run_trials(city("astray", sample_rate=0.5), SHARES, 4000, 10),
         run_trials(city("noise", "grr", 0.1), SHARES, 200, 1),
         without_empty_lists(),
+        weekly(),
         run_trials(city("outside"), np.eye(CITY.size)[-1], 3000, 1),
         run_trials(
             make(
@@ -116,6 +124,8 @@ def warehouse(tmp_path_factory):
     warehouse.add(*BY_HAND.values(), *(run.protocol for run in runs), target_se="0.01")
     warehouse.add(overfull.protocol, population="100")
     warehouse.set_setting("astray", "population", 4000)
+    warehouse.set_setting("weekly", "population", 10_000)
+    warehouse.execute("insert into ldp_tallies values ('monthly', '2025-01-01', 2, 40, null, now())")
     for mechanism, rate in itertools.product(["pgr", "subset", "oue"], [0.5, 0.00002]):
         protocol, few = alone(mechanism, rate)
         warehouse.add(protocol, population="100000")
@@ -125,6 +135,7 @@ def warehouse(tmp_path_factory):
     rows = [
         *reports("grr4", [0] * 30 + [1] * 20 + [2] * 10),
         *reports("grr16", [*range(10), 16, 16]),
+        *reports("monthly", [1], report_date=datetime.date(2025, 1, 1)),
         *reports("nobody", [1, 1]),
         *(row for number in range(50) for row in reports(f"unknown {number}", [1], day=number)),
         *reports("astray", [1], report_date=datetime.date(1970, 1, 1)),
@@ -217,8 +228,8 @@ def test_the_file_says_what_it_was_built_from_and_holds_no_id(warehouse):
     n_lost = without_empty_lists().reports["bits"].null_count
     assert (build.format_version, build.n_reports_loaded, build.n_reports_rejected) == (
         1,
-        loaded,
-        68 + n_lost,
+        loaded + 40,
+        69 + n_lost,
     )
     assert warehouse.query("from duckdb_columns() where column_name in ('device_id', 'report_id')").empty
     assert b"spendthrift" not in warehouse.project.published.read_bytes()
@@ -274,6 +285,25 @@ def test_strays_count_but_are_not_the_latest_and_add_no_population(warehouse):
         ["2024-01-15", "2024-01-15", True, False, False, 2],
         ["2035-12-31", "2036-01-01", True, False, True, 2],
     ]
+
+
+def test_a_cut_week_adds_no_population(warehouse):
+    """Four weeks from a Sunday touch five weeks of the cap. 1,098 true intervals fail this 2 times in 1,000."""
+    truth, covered = weekly().truth, []
+    for first in range(6, 6 + 18 * 28, 28):
+        days = f"date '{MONDAY}' + {first}, date '{MONDAY}' + {first + 27}"
+        cells, true_counts = (
+            warehouse.query(f"from ldp_range('weekly', {days})"),
+            truth[first : first + 28].sum(0),
+        )
+        assert cells.estimated_total[0] == pytest.approx(true_counts.sum(), rel=0.03)
+        covered.append(coverage(cells, true_counts))
+    assert np.mean(covered) >= 0.93
+
+
+def test_loaded_tallies_count_and_a_later_report_of_their_day_does_not(warehouse):
+    assert estimates(warehouse, "monthly").support_count.tolist() == [0, 0, 40, 0]
+    assert rejections(warehouse, "monthly") == {"summed_elsewhere": 1}
 
 
 def test_a_period_of_very_few_reports_has_an_interval_around_its_estimate(warehouse):

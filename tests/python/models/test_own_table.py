@@ -1,0 +1,88 @@
+"""Reports and tallies in a user's own files, which have no load time. The tests carry one project on in their order."""
+
+import duckdb
+import pytest
+
+from geoldp import Protocol
+from geoldp.warehouse.dbt import BuildFailed, run_dbt
+from support.trials import labels
+from support.warehouse import Warehouse
+
+POLL = Protocol.create("poll", [labels("four", 4)], mechanism="grr", epsilon=1)
+TALLIES = (
+    "select report_date::varchar, coalesce(reason, payload_index::varchar), n_reports from int_ldp__tallies"
+)
+SUMMED = {("2024-01-09", "0", 70), ("2024-01-09", "index_out_of_range", 2)}
+REPORTS = (
+    "select 'poll' as protocol_id, date '2024-01-01' + (range % 2)::int as report_date, {} from range(20)"
+)
+
+
+def export(warehouse, name, query):
+    duckdb.execute(f"copy ({query}) to '{warehouse.project.root}/{name}.parquet'")
+
+
+def export_tallies(warehouse, *rows):
+    export(
+        warehouse,
+        "tallies",
+        f"select 'poll' as protocol_id, * from (values {', '.join(rows)}) t(report_date, value, n_reports)",
+    )
+
+
+def tallies(warehouse, selection="stg_ldp__reports+,+int_ldp__tallies stg_ldp__tallies"):
+    run_dbt(warehouse.project, ["build", "--indirect-selection", "empty", "--select", selection])
+    return set(warehouse.execute(TALLIES))
+
+
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory):
+    warehouse = Warehouse(tmp_path_factory.mktemp("own"), smoothing=False)
+    sources = "".join(
+        f"  ldp_{name}: read_parquet('{warehouse.project.root}/{name}.parquet')\n"
+        for name in ("reports", "tallies")
+    )
+    warehouse.edit("dbt_project.yml", "vars:\n", f"vars:\n{sources}")
+    warehouse.add(POLL)
+    export(warehouse, "reports", REPORTS.format("1 as value"))
+    export_tallies(warehouse, "('2024-01-09', 0, 30)", "('2024-01-09', 0, 40)", "('2024-01-09', 4, 2)")
+    assert tallies(warehouse, "+int_ldp__tallies") == SUMMED | {
+        ("2024-01-01", "1", 10),
+        ("2024-01-02", "1", 10),
+    }
+    return warehouse
+
+
+def test_an_export_of_as_many_rows_with_other_values_is_noticed(warehouse):
+    export(warehouse, "reports", REPORTS.format("2 as value, 'id' || range % 18 as report_id"))
+    tallies(warehouse)
+    export(warehouse, "reports", REPORTS.format("3 as value, 'id' || range % 18 as report_id"))
+    assert {row[1:] for row in tallies(warehouse) - SUMMED} == {("3", 9), ("resent_id", 1)}
+
+
+def test_it_recovers_when_the_ids_become_uuids(warehouse):
+    export(warehouse, "reports", REPORTS.format("3 as value, md5((range % 16)::varchar)::uuid as report_id"))
+    assert {row[1:] for row in tallies(warehouse) - SUMMED} == {("3", 8), ("resent_id", 2)}
+
+
+def test_frozen_rows_count_once_until_their_owner_deletes_them_and_after(warehouse):
+    before, reports = set(warehouse.execute(TALLIES)), f"from '{warehouse.project.root}/reports.parquet'"
+    late = " union all by name select 'poll' as protocol_id, date '2024-01-01' as report_date, 0 as value"
+    assert "nothing was deleted" in warehouse.geoldp("expire", "--before", "2024-01-02").output
+    export(warehouse, "reports", reports + late)
+    assert tallies(warehouse) == before | {("2024-01-01", "expired_day", 1)}
+    export(warehouse, "reports", f"{reports} where report_date >= '2024-01-02'")
+    assert tallies(warehouse) == before
+
+
+@pytest.mark.parametrize(
+    ("row", "words"),
+    [
+        ("('2024-01-09', 0, 2.5)", "2024-01-09 has an n_reports that is negative, fractional"),
+        ("('2024-01-01', 0, 5)", "2024-01-01 also has raw reports"),
+    ],
+)
+def test_a_faulty_export_of_tallies_is_refused_by_name(warehouse, row, words):
+    export_tallies(warehouse, row)
+    with pytest.raises(BuildFailed, match=f'protocol "poll" on {words}'):
+        tallies(warehouse)
