@@ -7,9 +7,9 @@ seeds:
     description: The ordered cells of every alphabet. `geoldp alphabet` writes it; a row never changes.
     config:
       column_types:
-        alphabet_id: string
-        cell_index: string
-        cell: string
+        alphabet_id: &text "{{ 'string' if target.type in ('spark', 'databricks') else 'text' }}"
+        cell_index: *text
+        cell: *text
 
   - name: ldp_protocols
     description: >
@@ -17,36 +17,36 @@ seeds:
       population and retired_on may be edited.
     config:
       column_types:
-        protocol_id: string
-        alphabet_id: string
-        mechanism: string
-        epsilon: string
-        fingerprint: string
-        subset_size: string
-        prime: string
-        dimension: string
-        truth_probability: string
-        yes_probability: string
-        yes_index: string
-        max_ticks: string
-        sample_rate: string
-        memo_epsilon: string
-        budget: string
-        budget_days: string
-        max_reports: string
-        report_period: string
-        series: string
-        floor: string
-        target_se: string
-        false_discovery_rate: string
-        population: string
-        retired_on: string
+        protocol_id: *text
+        alphabet_id: *text
+        mechanism: *text
+        epsilon: *text
+        fingerprint: *text
+        subset_size: *text
+        prime: *text
+        dimension: *text
+        truth_probability: *text
+        yes_probability: *text
+        yes_index: *text
+        max_ticks: *text
+        sample_rate: *text
+        memo_epsilon: *text
+        budget: *text
+        budget_days: *text
+        max_reports: *text
+        report_period: *text
+        series: *text
+        floor: *text
+        target_se: *text
+        false_discovery_rate: *text
+        population: *text
+        retired_on: *text
 
   - name: ldp_regions
     description: The cells of each named region. `geoldp regions` writes it.
     config:
       column_types:
-        region_set: string
-        region: string
-        alphabet_id: string
-        cell: string
+        region_set: *text
+        region: *text
+        alphabet_id: *text
+        cell: *text

@@ -46,6 +46,8 @@ def row(id, parts, **parameters):
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
     warehouse = Warehouse(tmp_path_factory.mktemp("rules"), smoothing=False)
+    # The hardest case: no model is run when it is made.
+    warehouse.edit("dbt_project.yml", "\nseeds:", "\nmodels: {+materialized: view}\nseeds:")
     project = warehouse.project
     store.add_alphabets(project, [YES_NO])
     warehouse.add(Protocol.create("007", [Q], mechanism="grr", epsilon=2), floor="7")
@@ -156,7 +158,7 @@ def test_both_commands_stop_with_one_message_before_any_estimate(compiled, check
     with pytest.raises(BuildFailed) as run:
         run_dbt(check.project, ["run", "--select", "int_ldp__seed_check+"])
     assert str(run.value) == str(built.value)
-    assert warehouse.execute("from duckdb_tables() where table_name like '%estimates'") == []
+    assert warehouse.execute("from information_schema.tables where table_name like '%estimates'") == []
 
 
 @pytest.mark.filterwarnings("ignore:.*does not match the name of any column")
