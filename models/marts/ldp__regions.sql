@@ -7,6 +7,10 @@ with listed as (
         and min(missed_share) over region = max(missed_share) over region as is_as_measured
     from {{ ref('stg_ldp__regions') }}
     window region as (partition by region_set, region, alphabet_id)
+),
+
+used_alphabets as (
+    select distinct protocol_id, alphabet_id from {{ ref('ldp__protocol_parts') }}
 )
 
 select
@@ -14,4 +18,4 @@ select
     case when is_as_measured then outside_share end as outside_share,
     case when is_as_measured then missed_share end as missed_share
 from listed
-inner join (select distinct protocol_id, alphabet_id from {{ ref('ldp__protocol_parts') }}) as parts using (alphabet_id)
+inner join used_alphabets using (alphabet_id)

@@ -23,8 +23,14 @@ select
     * coalesce(part_{{ n }}.part_size, 1) + coalesce(part_{{ n }}.cell_index, 0))
     {% endfor -%}
     as cell_index,
-    part_1.cell{% for n in positions[1:] %} || coalesce(' | ' || part_{{ n }}.cell, ''){% endfor %} as cell,
-    coalesce(part_{{ positions | join('.is_other or part_') }}.is_other, false) as is_other,
+    part_1.cell
+    {% for n in positions[1:] -%}
+    || coalesce(' | ' || part_{{ n }}.cell, '')
+    {% endfor -%}
+    as cell,
+    coalesce(
+        part_{{ positions | join('.is_other or part_') }}.is_other, false
+    ) as is_other,
     {% for n in positions -%}
     part_{{ n }}.part_name as part_{{ n }}_name,
     part_{{ n }}.cell_index as part_{{ n }}_index,
