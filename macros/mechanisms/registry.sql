@@ -5,7 +5,8 @@
     payload         the report column that it fills: 'value' or 'bits'
     index_bound     a payload's integers lie in [0, index_bound)
     bits_length     how many elements `bits` must have; null for any number
-    is_complete     whether the protocol's stored columns are enough, and fit the alphabet
+    needs, may_have the optional columns of the protocols seed that it must and may set
+    faults          {condition on a row of int_ldp__parsed_protocols: what is then wrong}, for the seed check
     p, q            P(a report supports a cell | the device is there; is elsewhere)
     pair_inside     P(it supports both of two cells | the device is in one of them)
     pair_outside    the same when the device is in neither

@@ -7,7 +7,8 @@
         ~ geoldp.ldp_total_variance(fewer.p, fewer.q, d) ~ ' then {} else {} end' -%}
     {%- do return({
         'payload': "'bits'", 'index_bound': d, 'bits_length': 'subset_size',
-        'is_complete': 'subset_size < ' ~ d,
+        'needs': ['subset_size'],
+        'faults': {'subset_size >= alphabet_size': 'needs a subset_size below its number of cells'},
         'p': stored.p, 'q': stored.q,
         'pair_inside': '{p} * (subset_size - 1) / ({d} - 1)'.format(p=stored.p, d=d),
         'pair_outside': '(subset_size - 1) * (subset_size - 2 * {p}) / (({d} - 1) * greatest({d} - 2, 1))'.format(p=stored.p, d=d),

@@ -8,11 +8,18 @@
 #}
 {% macro ldp_pgr(e, d) %}
     {%- set stored = geoldp.ldp_pgr_rates(e, 'prime', 'dimension') -%}
+    {%- set points = geoldp.ldp_pgr_points('prime', 'dimension') -%}
     {%- do return({
-        'payload': "'value'", 'index_bound': geoldp.ldp_pgr_points('prime', 'dimension'), 'bits_length': 'null',
-        'is_complete': 'prime in ({primes}) and {points} between {d} and 1000000'.format(
-            primes=geoldp.ldp_pgr_primes(), points=geoldp.ldp_pgr_points('prime', 'dimension'), d=d
-        ),
+        'payload': "'value'", 'index_bound': points, 'bits_length': 'null',
+        'needs': ['prime', 'dimension'],
+        'faults': {
+            'epsilon > 7': 'has an epsilon over 7, the most for pgr',
+            'prime not in (' ~ geoldp.ldp_pgr_primes() ~ ')': 'has a prime that is not a prime number',
+            points ~ ' < alphabet_size or ' ~ geoldp.ldp_pgr_points('prime', 'dimension - 1') ~ ' >= alphabet_size':
+                'needs the least dimension that has a point for each cell',
+            points ~ ' > 1000000 or alphabet_size * pow(prime, least(dimension - 2, 2)) > 100000000':
+                'has a prime that is too costly to decode',
+        },
         'p': stored.p, 'q': stored.q, 'pair_inside': stored.pair_inside, 'pair_outside': stored.pair_outside,
         'best_p': geoldp.ldp_pgr_best('p', e, d), 'best_q': geoldp.ldp_pgr_best('q', e, d),
         'decoder': geoldp.ldp_pgr_decoder, 'couplings': geoldp.ldp_pgr_couplings,
