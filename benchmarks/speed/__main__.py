@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, load, server, shuffle
+from benchmarks.speed import client, districts, load, server, shuffle
 from benchmarks.speed.rows import Row
 from benchmarks.speed.warehouses import SCRIPTS, timed
 
 PEER_PYTHON = Path(__file__).parents[2] / ".peers" / "bin" / "python"
 SERVER_PARTS = {"pgr": server.pgr, "oue": server.oue, "memory": server.memory, "load": load.load}
-PARTS = ("commands", "client", *SERVER_PARTS, "shuffle")
+PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
 
 
 @click.command()
@@ -34,6 +34,8 @@ def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
         for part, measure in SERVER_PARTS.items():
             if part in parts:
                 rows += measure(server.Setup(folder, scale, repeats, peer_seconds))
+        if "districts" in parts:
+            rows += districts.measure()
         if "shuffle" in parts:
             rows += shuffle.measure(folder, scale)
     print("\n| work | geoldp | baseline | unit | ratio | target | |\n" + "| --- " * 7 + "|")

@@ -39,7 +39,10 @@ select
     -- A single-bit report supports "no" exactly when it does not support "yes".
     case when part_1.cell_index != protocols.yes_index then 1 - protocols.q else protocols.p end as p,
     case when part_1.cell_index != protocols.yes_index then 1 - protocols.p else protocols.q end as q
-from (select * from {{ ref('int_ldp__protocols') }} where {{ stale.inputs }}) as protocols
+from (
+    select * from {{ ref('int_ldp__protocols') }}
+    where {{ stale.inputs }}
+) as protocols
 {% for n in positions -%}
 left join part_cells as part_{{ n }}
     on protocols.protocol_id = part_{{ n }}.protocol_id and part_{{ n }}.part_position = {{ n }}
