@@ -46,7 +46,7 @@ class History:
         """A file that has not changed since it was last offered is not read."""
         stamp = _stamp(path)
         if not again and (known := self._seen.get((stored_name(path.absolute()), stamp))):
-            return Content(path, stamp, *known, is_untouched=True)
+            return replace(Content(path, stamp, *known), is_untouched=True)
         content = Content(path, stamp, *digest_of(path))
         earlier = self._connection.execute(
             """select digest, path, loaded_at from ldp_loads
