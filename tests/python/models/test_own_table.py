@@ -1,4 +1,4 @@
-"""Reports and tallies in a user's own files, which have no load time. The tests carry one project on in their order."""
+"""Reports and tallies in a user's own files, with no load time. The tests carry one project on in order."""
 
 import duckdb
 import pytest

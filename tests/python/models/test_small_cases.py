@@ -76,7 +76,7 @@ def alone(mechanism, rate):
 
 
 def weekly():
-    """10,000 devices, each active on 70% of days, report at their first activity of a week. Half are sampled."""
+    """10,000 devices, each active on 70% of days, take part at their first activity of a week."""
     protocol = make("weekly", "pgr", 4, [CITY], sample_rate=0.5, max_reports=1, report_period="week")
     first_active = np.tile(10_000 * 0.7 * 0.3 ** np.arange(7), 73).round().astype(int)
     return run_trials(protocol, SHARES, first_active, len(first_active))
@@ -288,7 +288,7 @@ def test_strays_count_but_are_not_the_latest_and_add_no_population(warehouse):
 
 
 def test_a_cut_week_adds_no_population(warehouse):
-    """Four weeks from a Sunday touch five weeks of the cap. 1,098 true intervals fail this 2 times in 1,000."""
+    """Four weeks from a Sunday touch five of the cap's. True intervals fail this 2 times in 1,000."""
     truth, covered = weekly().truth, []
     for first in range(6, 6 + 18 * 28, 28):
         days = f"date '{MONDAY}' + {first}, date '{MONDAY}' + {first + 27}"
