@@ -37,11 +37,14 @@ def run_dbt(
 ) -> list[RunResult]:
     """The results of a run in which nothing failed. `status` hears what is running whenever that changes."""
     running: list[str] = []
+    refusals: list[str] = []  # An operation's result does not say why it failed.
     n_done = 0
 
     def listen(event: Any) -> None:
         nonlocal n_done
-        if event.info.name == "NodeStart":
+        if event.info.name in ("RunningOperationCaughtError", "RunningOperationUncaughtError"):
+            refusals.append(_unwrapped(event.data.exc))
+        elif event.info.name == "NodeStart":
             running.append(event.data.node_info.node_name)
         elif event.info.name == "NodeFinished" and event.data.node_info.node_name in running:
             running.remove(event.data.node_info.node_name)
@@ -66,7 +69,7 @@ def run_dbt(
         raise full_disk(project, message) or BuildFailed(message)
     results: list[RunResult] = list(getattr(outcome.result, "results", []))
     if not outcome.success:
-        failures = [_explain(result) for result in results if result.status in ("error", "fail")]
+        failures = refusals or [_explain(result) for result in results if result.status in ("error", "fail")]
         message = "\n".join([*failures[:_MOST_FAILURES_TOLD], "The full log is logs/dbt.log."])
         raise full_disk(project, message) or BuildFailed(message)
     return results
@@ -86,8 +89,6 @@ def _without_dbt_flags() -> Iterator[None]:
 
 
 def _explain(result: RunResult) -> str:
-    if not hasattr(result, "node"):  # an operation
-        return _unwrapped(result.message or "")
     if result.status == "fail":
         is_generic = result.node.name.endswith("_has_sound_rows")
         why = _UNSOUND_ROWS if is_generic else result.node.description
