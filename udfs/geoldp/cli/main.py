@@ -24,6 +24,7 @@ COMMANDS = (
     "build",
     "expire",
     "map",
+    "export",
     "refine",
     "check-client",
     "privacy",

@@ -1,0 +1,1 @@
+"""The published tables as files, for BI tools and spreadsheets."""
