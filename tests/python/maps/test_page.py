@@ -18,7 +18,7 @@ WARDS = {"wards": {"Harbour": [0, 1, 2], MARKUP[0]: [3, 4], "Marsh": [5]}}
 TESTS = """
     create table ldp__cell_changes as
     select protocol_id, period_start, cell_index, if(cell_index = 1, -0.2, 0.59) as share_change,
-        cell_index < 2 as is_significant
+        cell_index < 2 as is_significant, 'Not calibrated.' as test_note
     from ldp__cell_estimates where period_start = '2026-03-09';
     create table ldp__cell_trends as
     select protocol_id, cell_index,
@@ -118,6 +118,7 @@ def test_a_chosen_place_stays_chosen_and_shows_its_history_and_the_warehouses_ve
     page.click("#map")
     facts = settled(page).inner_text("#chosen-facts")
     assert "Since the period before: its share grew, by about 59 percentage points." in facts
+    assert "Not calibrated." in facts
     assert "Trend, 2 Mar to 15 Mar 2026: its share shrank, by about 1.2 percentage points a period." in facts
 
     # The band runs from 0 to 3% in the first week, and from 59% to 61% in the second, which has the only dot.
@@ -200,7 +201,7 @@ def test_slices_have_plain_names_and_their_own_totals(visit, tmp_path):
         f"demo_hour: {text}" for text in ("all", "before 11", "11 to before 16", "16 or later")
     ]
     assert "About 600 " in tooltip_at_centre(page)
-    select(page, view="(-inf, 11)")
+    select(page, view="demo_hour=(-inf, 11)")
     assert "About 100 " in tooltip_at_centre(page)
     assert "before 11 has about 800 check-ins (likely 780 to 820)" in page.inner_text("#slice-total")
 
@@ -218,12 +219,35 @@ def test_flows_show_the_largest_pairs_and_then_one_places_destinations(visit, tm
     assert column(page, "Estimate") == ["700", "100", "unknown", "60"]
     assert page.locator("path.flow").count() == 2
     assert "Largest pairs anywhere\nAsh → Birch" in page.inner_text("#in-short")
-    select(page, direction="to")
+    select(page, anchor="other")
+    assert "from Outside the map\nOutside the map → Ash" in page.inner_text("#in-short")
+    assert page.locator("path.flow").count() == 0
+    select(page, anchor="Birch", direction="to")
     assert column(page, "Estimate")[:2] == ["900", "300"]
     select(page, view="town_2")
     assert column(page, "Estimate")[:3] == ["1,205", "740", "635"]
 
     assert column(visit(published, where={"town_2": "Cedar"}), "Flow")[0] == "Birch → Cedar"
+
+
+def test_flows_by_time_add_up_between_regions_as_the_warehouse_has_them(visit, tmp_path):
+    sql = """
+        create table ldp__flows as
+        select 'city' as protocol_id, date '2026-03-02' as period_start,
+            'town' as origin_part, 'town_2' as destination_part, *,
+            estimated_count - 9 as ci_low, estimated_count + 9 as ci_high, true as is_released
+        from values (null, 'Ash', 'Cedar', 111), ('sides', 'West', 'East', 222), ('sides', 'East', 'West', 55)
+            as flows(region_set, origin, destination, estimated_count)
+    """
+    parts = [TOWN, TOWN, Alphabet.from_labels("time", ["day", "night"])]
+    sides = {"sides": {"West": [0], "East": [1, 2]}}
+    page = visit(publish(tmp_path, parts, 40 + np.arange(32), regions=sides, sql=sql))
+    assert (column(page, "Flow")[0], column(page, "Likely range")[0]) == ("Ash → Cedar", "102 to 120")
+    select(page, view="time=night", anchor="Birch")
+    assert column(page, "Estimate") == ["53", "51", "49", "55"]
+    select(page, level="sides")
+    assert column(page, "Flow")[:2] == ["West → East", "East → West"]
+    assert page.locator("path.flow").count() == 2
 
 
 def test_a_survey_is_sorted_says_whether_its_lead_is_certain_and_that_it_is_scaled(visit, tmp_path):
@@ -240,7 +264,10 @@ def test_a_survey_is_sorted_says_whether_its_lead_is_certain_and_that_it_is_scal
 
 def test_grouped_bars_with_error_bars(visit, tmp_path):
     parts = [Alphabet.from_edges("age", [18]), Alphabet.from_labels("venue", MARKUP)]
-    page = visit(publish(tmp_path, parts, [400, 200, 10, 100, 50, 50, 50, 900]))
+    sql = """create table ldp__quantiles as
+        select 'city' as protocol_id, date '2026-03-02' as period_start, 'age' as part_name, 0.5 as quantile,
+            '[18, inf)' as bucket, '(-inf, 18)' as low, '[18, inf)' as high"""
+    page = visit(publish(tmp_path, parts, [400, 200, 10, 100, 50, 50, 50, 900], sql=sql))
     assert page.locator("#bars h3").all_text_contents() == ["age: under 18", "age: 18 or more"]
     assert "at most about 30" in page.inner_text(".suppressed")
     bar, interval = (
@@ -252,3 +279,5 @@ def test_grouped_bars_with_error_bars(visit, tmp_path):
 
     select(page, view="age")
     assert page.locator(".row b").all_text_contents() == ["710", "1,050"]
+    median = "(median): 18 or more (anywhere from “under 18” to “18 or more”)"
+    assert median in page.inner_text("#in-short")

@@ -85,7 +85,11 @@ class Atlas:
         shapes = self.plane.shapes(outlines)
         centres = self.plane.points(place_centres(part.values, outlines, is_h3=part.kind == "h3"))
         if part.kind != "h3":
-            return Places(shapely.make_valid(shapes), centres, self._areas(part))
+            return Places(
+                shapely.make_valid(shapes, method="structure", keep_collapsed=False),
+                centres,
+                self._areas(part),
+            )
         cells = part.values[:-1]
         if self.plane.is_local:
             # An outline is cut at the antimeridian, and this page has no seam there.

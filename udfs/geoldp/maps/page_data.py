@@ -83,7 +83,9 @@ def page_data(results: Results, views: Sequence[View], atlas: Atlas) -> Json:
 
 def view_key(view: View) -> str:
     """Names a view in the page's address, in a way that outlasts the next build."""
-    return " | ".join(view.where.values() or [axis.part for axis in view.axes])
+    return " | ".join(
+        [f"{name}={value}" for name, value in view.where.items()] or [a.part for a in view.axes]
+    )
 
 
 def _numbered(items: Iterable[Item]) -> dict[Item, int]:
@@ -95,7 +97,6 @@ def _fixed_axes(view: View) -> tuple[Axis, ...]:
 
 
 def _period(period: Period, results: Results) -> Json:
-    labels = dict(zip(results.parts[0].values, words.value_labels(results.parts[0]), strict=True))
     return {
         "start": period.start.isoformat(),
         "end": period.end.isoformat(),
@@ -108,7 +109,7 @@ def _period(period: Period, results: Results) -> Json:
         "basis": words.basis(period),
         "notices": words.notices(period),
         "quantiles": [
-            [each.quantile, *(labels.get(bucket or "") for bucket in (each.bucket, each.low, each.high))]
+            [each.part, each.quantile, each.bucket, each.low, each.high]
             for each in results.quantiles
             if each.period_start == period.start
         ],

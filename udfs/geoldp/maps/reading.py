@@ -1,8 +1,8 @@
 """Reads one protocol's estimates, tests and ranks from published.duckdb."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import product
 from math import prod
 from pathlib import Path
 
@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.engine import literal, shown
+from geoldp.files.engine import shown
 from geoldp.maps.axes import read_parts, read_region_sets
+from geoldp.maps.grid import Grid, Keys, read_grid
 from geoldp.maps.periods import Period, choose_periods, read_periods
 from geoldp.maps.privacy import read_privacy
-from geoldp.maps.results import Axis, Estimates, Floats, Quantile, Results, State, Table
+from geoldp.maps.results import Axis, Estimates, Quantile, Results, State, Table
 from geoldp.published.reader import Published, open_published
 
 MAX_ESTIMATES = 5_000_000
-Keys = Mapping[str, Sequence[object]]  # For each column that names an item, every item's value.
 
 
 def read_results(
@@ -62,50 +62,12 @@ def read_results(
             periods=tuple(periods),
             n_strays_left_out=0 if day else sum(each.is_stray and each not in periods for each in every),
             tables=tables,
-            quantiles=reader.quantiles(parts),
+            quantiles=reader.quantiles(),
         )
 
 
-@dataclass(frozen=True)
-class _Grid:
-    """Some rows of a published table, and where each belongs in an array of periods by items."""
-
-    rows: pa.Table | None
-    shape: tuple[int, int]
-
-    def has(self, column: str) -> bool:
-        return self.rows is not None and column in self.rows.column_names
-
-    def numbers(self, column: str) -> Floats:
-        if self.rows is None or not self.has(column):
-            return np.broadcast_to(np.nan, self.shape)
-        return self._placed(self.rows[column].cast(pa.float64()), np.nan)
-
-    def texts(self, column: str) -> tuple[Floats, list[str | None]]:
-        """Indices into a list of the distinct texts, which starts with null."""
-        if self.rows is None or not self.has(column):
-            return np.broadcast_to(0.0, self.shape), [None]
-        encoded = self.rows[column].cast(pa.string()).combine_chunks().dictionary_encode()
-        return self._placed(encoded.indices.fill_null(-1), -1) + 1, [None, *encoded.dictionary.to_pylist()]
-
-    def tested(self, column: str) -> Floats:
-        """The column where its test is significant, 0 where it is not, and NaN where none was made."""
-        is_significant = self.numbers("is_significant")
-        return np.where(is_significant == 0, 0, is_significant * self.numbers(column))
-
-    def _placed(self, values: pa.Array, missing: float) -> Floats:
-        assert self.rows is not None
-        grid = np.full(self.shape, missing, dtype=np.float64)
-        grid[np.array(self.rows["at_period"]), np.array(self.rows["at_item"])] = np.array(values)
-        return grid
-
-
-_COLUMNS = (
-    *("estimated_count", "standard_error", "ci_low", "ci_high", "interval_note", "smoothed_count"),
-    *("is_released", "suppression_reason", "rank_low", "rank_high"),
-    *("is_significant", "share_change", "change_note"),
-    *("share_change_per_period", "first_period_start", "last_period_start"),
-)
+def _estimated(tables: list[Table]) -> list[Table]:
+    return [table for table in tables if not np.isnan(table.estimates.count).all()]
 
 
 @dataclass(frozen=True)
@@ -133,25 +95,40 @@ class _Reader:
         return tables
 
     def regions(self, parts: tuple[Axis, ...], sets: tuple[Axis, ...]) -> list[Table]:
+        names_parts = len(parts) > 1 and "ldp__region_margins" in self.published.tables
+        source = "ldp__region_margins" if names_parts else "ldp__region_estimates"
         tables = []
         for axis in sets:
             n = len(axis.values)
             keys = {"region_set": [axis.region_set] * n, "region": axis.values, "part_name": [axis.part] * n}
             # Rows that name no part speak of the first that the set fits.
-            first = next(each for each in sets if each.region_set == axis.region_set)
-            if axis is first or self.published.has("ldp__region_estimates", "part_name"):
-                tables.append(self._table((axis,), keys, "ldp__region_estimates", tests="region"))
-        return [table for table in tables if not np.isnan(table.estimates.count).all()]
+            if names_parts or axis is next(each for each in sets if each.region_set == axis.region_set):
+                tables.append(self._table((axis,), keys, source, tests="region"))
+        return _estimated(tables)
 
     def flows(self, parts: tuple[Axis, ...], sets: tuple[Axis, ...]) -> list[Table]:
-        return []
+        """Between the first two map parts, summed over any other parts: by cell, and by each region set."""
+        ends = [part for part in parts if part.is_map][:2]
+        if len(ends) < 2:
+            return []
+        levels = ([axis for axis in (*parts, *sets) if axis.part == end.part] for end in ends)
+        tables = []
+        for origin, destination in product(*levels):
+            if origin.region_set != destination.region_set or (origin, destination) == parts:
+                continue
+            pairs = product(origin.values, destination.values)
+            rows = ((origin.part, destination.part, origin.region_set or None, *pair) for pair in pairs)
+            names = "origin_part", "destination_part", "region_set", "origin", "destination"
+            keys = dict(zip(names, zip(*rows, strict=True), strict=True))
+            tables.append(self._table((origin, destination), keys, "ldp__flows"))
+        return _estimated(tables)
 
-    def quantiles(self, parts: tuple[Axis, ...]) -> tuple[Quantile, ...]:
-        if "ldp__quantiles" not in self.published.tables or len(parts) > 1:
+    def quantiles(self) -> tuple[Quantile, ...]:
+        if "ldp__quantiles" not in self.published.tables:
             return ()
         rows = self.published.rows(
-            """select cast(period_start as date), cast(quantile as double), bucket, low, high
-            from ldp__quantiles where protocol_id = ? order by 1, 2""",
+            """select period_start, part_name, cast(quantile as double), bucket, low, high
+            from ldp__quantiles where protocol_id = ? order by 1, 2, 3""",
             self.protocol_id,
         )
         return tuple(Quantile(*row) for row in rows)
@@ -173,7 +150,7 @@ class _Reader:
         texts = (
             release.texts("suppression_reason"),
             estimates.texts("interval_note"),
-            changes.texts("change_note"),
+            changes.texts("test_note"),
         )
         sizes = (2, *(len(choices) for _, choices in texts))
         codes = [array.astype(np.int64) for array in (is_released, *(indices for indices, _ in texts))]
@@ -197,7 +174,7 @@ class _Reader:
         )
         return Table(axes, numbers, self._trend_span(trends), release.has("is_released"))
 
-    def _trend_span(self, trends: _Grid) -> tuple[date, date] | None:
+    def _trend_span(self, trends: Grid) -> tuple[date, date] | None:
         if trends.rows is None or not len(trends.rows):
             return None
         first, last = (trends.rows[f"{end}_period_start"].cast(pa.date32()) for end in ("first", "last"))
@@ -205,22 +182,6 @@ class _Reader:
         ending = next(period for period in self.every_period if period.start == last_start)
         return min(first.unique().to_pylist()), ending.last_day
 
-    def _grid(self, table: str, keys: Keys) -> _Grid:
-        columns = self.published.tables.get(table, {})
-        n_items = len(next(iter(keys.values())))
-        by_period = "period_start" in columns or (not columns and not table.endswith("_trends"))
-        shape = (len(self.periods) if by_period else 1, n_items)
-        if not columns:
-            return _Grid(None, shape)
-        connection = self.published.connection
+    def _grid(self, table: str, keys: Keys) -> Grid:
         starts = [period.start for period in self.periods]
-        connection.register("drawn", pa.table({"period_start": starts, "at_period": np.arange(len(starts))}))
-        known = {name: list(values) for name, values in keys.items() if name in columns}
-        connection.register("items", pa.table(known | {"at_item": np.arange(n_items)}))
-        query = f"""
-            select {"" if by_period else "0 as"} at_period, at_item,
-                {", ".join(name for name in _COLUMNS if name in columns)}
-            from {table} inner join items using ({", ".join(known)})
-            {"inner join drawn using (period_start)" if by_period else ""}
-            where protocol_id = {literal(self.protocol_id)}"""
-        return _Grid(connection.sql(query).to_arrow_table(), shape)
+        return read_grid(self.published, table, self.protocol_id, starts, keys)

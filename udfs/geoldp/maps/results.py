@@ -100,6 +100,7 @@ class Table:
 @dataclass(frozen=True)
 class Quantile:
     period_start: date
+    part: str
     quantile: float
     bucket: str
     low: str | None

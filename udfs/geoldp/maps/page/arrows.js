@@ -45,7 +45,7 @@ function draw() {
 map.on("zoomend", draw);
 
 export function showArrows({ flows, ranked, axes, chosen, period }) {
-  const released = flows ? ranked.filter((item) => item.isReleased) : [];
+  const released = flows ? ranked.filter((item) => item.isReleased && item.isPlace) : [];
   const endsOf = (item) => item.indices.map((index, end) => pointAt(axes[end].centres, index));
   // Short trips are the most common by far. On one scale with them, every arrow would be a hair.
   const [moves, stays] = [false, true].map((isRing) =>

@@ -54,7 +54,8 @@ export async function sceneOf(choices) {
   const all = entriesOf(view).map(await readerOf(period, view.table));
   if (byDensity) for (const item of all) item.area = axis.areas[item.indices[0]] || 1;
   const items = anchor < 0 ? all : all.filter((item) => item.indices[anchorEnd] === anchor);
-  const ranked = items.filter((item) => item.isPlace).sort(largestFirst);
+  const isRanked = (item) => (anchor < 0 ? item.isPlace : item.indices[drawnEnd] < axis.nPlaces);
+  const ranked = items.filter(isRanked).sort(largestFirst);
   const hasOwnRanks = table.columns.includes("rankLow") && !view.total && !isFlows && !byDensity;
   if (!hasOwnRanks) {
     for (const item of all) item.rankLow = item.rankHigh = NaN;
@@ -74,6 +75,7 @@ export async function sceneOf(choices) {
     flows: isFlows && { anchor, anchorEnd, drawnEnd, all },
     items,
     ranked,
+    outside: items.filter((item) => !isRanked(item)).sort(largestFirst),
     chosen: items.find((item) => item.key === choices.place),
     total: view.total && (await readerOf(period, view.total.table))({ column: view.total.first }),
     hasDensity,

@@ -68,9 +68,11 @@ function flowLists(scene) {
   return [heading(title), largest(scene.ranked, "top"), lead(scene), heading("Largest pairs anywhere"), pairs];
 }
 
-function quantiles({ period, view }) {
-  if (!period.quantiles.length || view.level) return null;
-  const rows = period.quantiles.map(([quantile, bucket, low, high]) => {
+function quantiles({ period, view, axes, axis }) {
+  const own = period.quantiles.filter(([part]) => part === axis.part);
+  if (!own.length || view.level || view.total || axes.length > 1) return null;
+  const rows = own.map(([, quantile, ...buckets]) => {
+    const [bucket, low, high] = buckets.map((value) => axis.labels[axis.values.indexOf(value)]);
     const bounds = !low || !high ? "no range" : low === high ? "no other fits" : `anywhere from “${low}” to “${high}”`;
     const name = QUANTILES[quantile] ?? `The lowest ${percent(quantile)} end at`;
     return paragraph(`${name}: `, element("b", {}, bucket ?? "cannot tell"), element("span", { class: "muted" }, ` (${bounds})`));
@@ -79,8 +81,8 @@ function quantiles({ period, view }) {
 }
 
 export function showSummary(scene) {
-  const { period, items, view } = scene;
-  const outside = scene.isColoured && items.find((item) => !item.isPlace);
+  const { period, view } = scene;
+  const outside = scene.isColoured && scene.outside[0];
   const title = data.ground ? `Busiest ${scene.noun}s, in ${unitOf(period)}${scene.byDensity ? " per km²" : ""}` : `Most common ${scene.noun}s`;
   put(
     "in-short",

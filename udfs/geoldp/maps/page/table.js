@@ -53,7 +53,7 @@ function sortingOf(columns) {
 export function listed(scene) {
   const { column, isTurned } = sortingOf(columnsOf(scene));
   const terms = folded(choices.search).split(/\s+/).filter(Boolean);
-  let items = [...scene.ranked, ...scene.items.filter((item) => !item.isPlace)];
+  let items = [...scene.ranked, ...scene.outside];
   if (terms.length) items = items.filter((item) => terms.every((term) => folded(item.label).includes(term) || (term.length > 5 && item.key.includes(term))));
   if (!choices.sort && scene.layer !== "smoothed") return items;
   const sign = isTurned ? -1 : 1;
