@@ -1,12 +1,18 @@
-# One row for each map protocol, period and cell: the estimate that borrows from neighbouring cells.
-from geoldp.smoothing.table import smooth_changed_periods
+# One row for each map protocol, period and cell: the estimate that borrows from neighbours and history.
+from geoldp.smoothing.table import Inputs, smooth_changed_periods
 
 
 def model(dbt, session):
-    return smooth_changed_periods(
-        session,
-        variances=dbt.ref("int_ldp__cell_variances"),
-        parts=dbt.ref("ldp__protocol_parts"),
-        cells=dbt.ref("ldp__cells"),
-        stored=str(dbt.this) if dbt.is_incremental else None,
+    history = dbt.config.meta_get("ldp_smoothing_history")
+    if str(history).lower() not in ("true", "false"):
+        raise ValueError(f'The var ldp_smoothing_history is "{history}". Set it to true or false.')
+    inputs = Inputs(
+        protocols=dbt.ref("int_ldp__protocols"),
+        protocol_parts=dbt.ref("int_ldp__protocol_parts"),
+        cells=dbt.ref("int_ldp__cells"),
+        periods=dbt.ref("int_ldp__periods"),
+        cell_variances=dbt.ref("int_ldp__cell_variances"),
+        manifest=dbt.ref("int_ldp__manifest"),
     )
+    stored = str(dbt.this) if dbt.is_incremental else None
+    return smooth_changed_periods(session, inputs, stored, history=str(history).lower() == "true")

@@ -4,9 +4,10 @@ models:
   - name: ldp__smoothed_cells
     description: >
       The most accurate map: one row for each period and cell of a map protocol, and of a product with one map
-      and at most 64 combinations of its other parts. Each cell borrows from its H3 neighbours, so the counts are
-      biased and have no intervals; use ldp__cell_estimates for sums and tests. Only periods whose inputs changed
-      are computed again. Built on DuckDB when the var ldp_smoothing is true, and needs the geoldp Python package.
+      and at most 64 combinations of its other parts. Each cell borrows from its H3 neighbours, from earlier periods
+      and from the other combinations, so the counts are biased and have no intervals; use ldp__cell_estimates for
+      sums and tests. The var ldp_smoothing_history switches the last two off. Only periods whose inputs changed are
+      computed again. Built on DuckDB when the var ldp_smoothing is true, and needs the geoldp Python package.
     config:
       enabled: "{{ (var('ldp_smoothing', target.name == 'geoldp_demo') | string | lower == 'true' and target.type == 'duckdb') | as_bool }}"
       materialized: incremental
@@ -14,16 +15,34 @@ models:
       unique_key: [protocol_id, period_start]
       contract:
         enforced: false # dbt enforces contracts on SQL models only
-      # A change of the period or of the seeds can make stored periods vanish.
-      post_hook: >
-        delete from {{ this }} as stored
-        where not exists (
-            select 1
-            from {{ ref('int_ldp__cell_variances') }} as current_cells
-            where current_cells.protocol_id = stored.protocol_id
-                and current_cells.period_start = stored.period_start
-                and current_cells.cell = stored.cell
-        )
+      meta:
+        ldp_key: {owner: protocol_id, day: period_start}
+        ldp_smoothing_history: "{{ var('ldp_smoothing_history', true) }}"
+      post_hook:
+        # Periods can vanish, and a protocol can cease to be a map.
+        - >
+          delete from {{ this }}
+          where (protocol_id, period_start) in (
+              select stored.protocol_id, stored.period_start
+              from {{ this }} as stored
+              anti join {{ ref('int_ldp__periods') }} as periods
+                  on stored.protocol_id = periods.protocol_id
+                  and stored.period_start = periods.period_start
+                  and split_part(stored.input_digest, '-', 1) = periods.signature
+              where stored.cell_index = 0
+          )
+        # With its keys in the manifest, only changed periods are tested and published.
+        - >
+          {% set manifest = geoldp.ldp_manifest() if execute %}
+          {% set keys = 'select protocol_id as owner, period_start as first_day, input_digest as signature from '
+              ~ this ~ ' where cell_index = 0' %}
+          {{ geoldp.ldp_record(manifest, keys, not is_incremental())[0] if manifest }}
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__smoothed_cells_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
+            rule: smoothed_count >= 0 and isfinite(smoothed_count)
     columns:
       - name: protocol_id
         data_type: varchar
@@ -39,7 +58,7 @@ models:
         description: The cell's place in the protocol's alphabet, from 0.
       - name: cell
         data_type: varchar
-        description: An H3 id or `other`. For a product, its parts joined by ` | `.
+        description: An H3 id, a district or `other`. For a product, its parts joined by ` | `.
       - name: smoothed_count
         data_type: double
         description: Never negative. A period's counts sum to the estimated_total of ldp__cell_estimates.
@@ -48,4 +67,4 @@ models:
         description: smoothed_count over that total.
       - name: input_digest
         data_type: varchar
-        description: A hash of the period's estimates and the method's version. The period is computed again when it changes.
+        description: Changes with the method, and with the inputs of this period or of one that it learns from. The period is then computed again.

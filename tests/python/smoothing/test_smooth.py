@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from geoldp.smoothing.geography import Geography
-from geoldp.smoothing.slices import nearest_with_total, smooth_slices
+from geoldp.smoothing.slices import nearest_with_total
 from geoldp.smoothing.smooth import smooth
 from support.smoothing import CENTRE, city, collect, disc, total_variation
 
@@ -103,7 +103,7 @@ def test_each_slice_of_a_product_keeps_its_own_map():
     maps = np.array([[city(HEXAGONS, 3 * before + after) for after in range(3)] for before in range(2)])
     maps[1, 2] = 0
     truth, estimates = collect(maps.transpose(0, 2, 1).ravel(), 1_000_000, 0)
-    counts = smooth_slices(GEOGRAPHY, estimates, stride=3)
+    counts = smooth(GEOGRAPHY, estimates, stride=3)
     assert counts.min() >= 0
     assert counts.sum() == pytest.approx(1_000_000)
     consistent = nearest_with_total(estimates.counts, estimates.total)

@@ -31,6 +31,10 @@ class Estimates:
         slope = self.variance_linear + self.variance_quadratic * np.clip(true_counts, 0, self.total)
         return np.maximum(self.variance_constant + slope * true_counts, _LEAST_VARIANCE)
 
+    def variance_around(self, rates: Floats) -> Floats:
+        """Of the estimates around these rates: the noise, and the true counts' own chance."""
+        return self.variance(rates) + rates
+
     @property
     def plausible_counts(self) -> Floats:
         return np.clip(self.counts, 0, self.total)
@@ -43,8 +47,8 @@ class Estimates:
         stray report at a high epsilon for proof of a visit.
         """
         counts = self.counts[:, None]
-        at_rate = self.variance(rates) + rates
-        ratio = np.maximum(self.variance(counts) + counts, _LEAST_VARIANCE) / at_rate
+        at_rate = self.variance_around(rates)
+        ratio = np.maximum(self.variance_around(counts), _LEAST_VARIANCE) / at_rate
         excess = ratio - 1
         is_level = np.abs(excess) < 1e-4
         bend = (ratio * np.log(ratio) - excess) / np.where(is_level, 1, excess) ** 2

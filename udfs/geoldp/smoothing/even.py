@@ -25,7 +25,7 @@ def fit_even_map(geography: Geography, estimates: Estimates) -> EvenMap:
     rates = _even_rates(geography, estimates)
     log_likelihood = estimates.log_likelihood(rates[:, None])[:-1, 0]
     hexagons = rates[:-1]
-    signal = hexagons**2 / (estimates.variance(hexagons) + hexagons)
+    signal = hexagons**2 / estimates.variance_around(hexagons)
     excess = -2 * log_likelihood.sum() - len(hexagons)
     is_scattered = excess > _CHANCE_SCATTER * np.sqrt(2 * len(hexagons))
     scatter = min(excess / max(signal.sum(), 1e-100), _MOST_SCATTER**2) if is_scattered else 0

@@ -16,7 +16,6 @@ from geoldp.smoothing.estimates import Floats
 from geoldp.smoothing.geography import Geography
 from geoldp.smoothing.grid import Grid, Moments
 
-_STEPS = 12
 _DAMPING = 0.8
 
 # Weak priors, which matter only where the reports say little. The two variances are log-normal.
@@ -38,9 +37,11 @@ class Prediction:
     variances: Floats
 
 
-def predict_levels(geography: Geography, grid: Grid, total: float, standard_error: float) -> Prediction:
+def predict_levels(
+    geography: Geography, grid: Grid, total: float, standard_error: float, steps: int
+) -> Prediction:
     fit = _Fit(geography, total, standard_error)
-    for step in range(_STEPS):
+    for step in range(steps):
         prediction = fit.prediction()
         moments = grid.moments(prediction.means, prediction.variances, fit.tilt)
         fit.update_sites(moments)

@@ -23,7 +23,7 @@ _FEWEST_CELLS_WITH_A_MIDDLE = 7
 
 @dataclass(frozen=True)
 class Geography:
-    """All arrays list the hexagons in `order`, which keeps neighbours close, and leave `other` out."""
+    """All arrays list the places in `order`, which keeps neighbours close, and leave `other` out."""
 
     order: NDArray[np.intp]
     area_shares: Floats
@@ -33,22 +33,34 @@ class Geography:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Geography":
-        """The geography of a map alphabet's cells: H3 ids, then `other`."""
+        """The geography of a hexagon alphabet's cells: H3 ids, then `other`."""
         # Sorted first, so that the order in which an alphabet lists its cells cannot change the map.
         by_id = np.argsort(cells[:-1])
         links = _links([cells[i] for i in by_id])
         banded = reverse_cuthill_mckee(links, symmetric_mode=True)
         order = by_id[banded]
         hexagons = [cells[i] for i in order]
-        blocks, links = split_into_blocks(links[banded][:, banded])
-        _, islands = connected_components(links, directed=False)
-        diagonal = links.sum(axis=1) + _ISLAND_ANCHOR / np.bincount(islands)[islands]
-        precision = BlockMatrix.of(sparse.diags_array(diagonal) - links, blocks)
+        precision, variances, islands = _field(links[banded][:, banded])
         areas = np.array([_nominal_area(cell) for cell in hexagons])
         areas = np.minimum(areas, _WIDEST_AREA_RATIO * areas.min())
-        nothing = np.zeros(len(order))
-        _, variances = precision.solve(nothing, nothing[:, None])
         return cls(order, areas / areas.sum(), _centrality(hexagons, islands), precision, variances)
+
+    @classmethod
+    def of_districts(cls, cells: Sequence[str]) -> "Geography":
+        """Names, then `other`. Each is an island of one size: borders follow people more than area."""
+        size = len(cells) - 1
+        precision, variances, _ = _field(sparse.csr_array((size, size)))
+        return cls(np.argsort(cells[:-1]), np.full(size, 1 / size), np.zeros(size), precision, variances)
+
+
+def _field(links: sparse.csr_array) -> tuple[BlockMatrix, Floats, NDArray[np.intp]]:
+    """The field's precision matrix, each cell's variance under it, and each cell's island."""
+    blocks, links = split_into_blocks(links)
+    _, islands = connected_components(links, directed=False)
+    diagonal = links.sum(axis=1) + _ISLAND_ANCHOR / np.bincount(islands)[islands]
+    precision = BlockMatrix.of(sparse.diags_array(diagonal) - links, blocks)
+    nothing = np.zeros(len(islands))
+    return precision, precision.solve(nothing, nothing[:, None])[1], islands
 
 
 def _nominal_area(cell: str) -> float:

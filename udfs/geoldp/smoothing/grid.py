@@ -5,6 +5,7 @@ zero at a finite level. So water and fields are truly empty, and peaks are not q
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
@@ -50,7 +51,7 @@ class Grid:
         """Bins are even in the logarithm below one standard error, and even in the rate above it."""
         counts = estimates.plausible_counts[:, None]
         average = average_rates[:, None]
-        error = np.sqrt(estimates.variance(counts) + counts + 1)
+        error = np.sqrt(estimates.variance_around(counts) + 1)
         # All the cells together must hold next to nothing at this rate.
         negligible = np.minimum(0.02 * average, 0.3 * error / np.sqrt(len(counts)))
         low = np.maximum(counts - _WINDOW * error, negligible) / error
@@ -68,6 +69,12 @@ class Grid:
         powers = np.stack([np.ones_like(level), level, level**2, rate, rate**2, level * rate])
         log_weights = log_likelihood[:, 1:] + np.log(np.diff(edge_levels)) - _LOG_ROOT_TWO_PI
         return cls(edges, edge_levels, rates, log_likelihood, centres, log_weights, powers)
+
+    @cached_property
+    def scaled_likelihood(self) -> tuple[Floats, Floats]:
+        """The likelihood over its largest value in each row, and the logarithms of those values."""
+        peaks = self.log_likelihood.max(axis=1)
+        return np.exp(np.maximum(self.log_likelihood - peaks[:, None], -200)), peaks
 
     def prior_masses(self, means: Floats, variances: Floats) -> Floats:
         """The probability of each column under a normal level."""

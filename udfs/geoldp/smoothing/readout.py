@@ -10,10 +10,10 @@ _SQUARED_ERROR_WEIGHT = 0.1
 _BISECTIONS = 24
 
 
-def read_out(masses: Floats, tops: Floats, total: float, standard_error: float) -> Floats:
+def read_out(masses: Floats, tops: Floats, total: float, standard_error: float, floors: Floats) -> Floats:
     """The counts with the least expected loss. Each mass lies evenly below its top, and the first at it.
 
-    At the optimum the loss has the same slope in every cell, which bisection finds.
+    At the optimum the loss has the same slope in every cell, which bisection finds, unless a floor holds it.
     """
     counts = np.hstack([tops[:, :1], tops])
     means = np.sum(masses * (counts[:, 1:] + counts[:, :-1]), axis=1, keepdims=True) / 2
@@ -27,7 +27,7 @@ def read_out(masses: Floats, tops: Floats, total: float, standard_error: float) 
         above = row_starts + np.clip(np.count_nonzero(slopes < slope, axis=1), 1, width - 1)
         start, rise = flat_slopes[above - 1], flat_slopes[above] - flat_slopes[above - 1]
         fraction = np.clip((slope - start) / np.maximum(rise, 1e-100), 0, 1)
-        return np.asarray((1 - fraction) * flat_counts[above - 1] + fraction * flat_counts[above])
+        return np.maximum((1 - fraction) * flat_counts[above - 1] + fraction * flat_counts[above], floors)
 
     low, high = slopes.min(), slopes.max()
     for _ in range(_BISECTIONS):

@@ -1,53 +1,106 @@
-"""From one period's estimates to its smoothed map."""
+"""From a period's estimates to its smoothed table of cells: one map, or one for each slice of a product.
 
-from dataclasses import replace
+Counts are non-negative, sum to the total, and come in the alphabet's order. Equal inputs give equal counts.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.special import expit
 from threadpoolctl import ThreadpoolController
 
+from geoldp.smoothing.borrowing import Outlook, borrow, borrowed_counts
 from geoldp.smoothing.estimates import Estimates, Floats
-from geoldp.smoothing.even import fit_even_map
-from geoldp.smoothing.field import OTHER_TYPICAL_SHARE, predict_levels
+from geoldp.smoothing.fit import Fit
 from geoldp.smoothing.geography import Geography
-from geoldp.smoothing.grid import Grid
-from geoldp.smoothing.readout import read_out
-from geoldp.smoothing.stacking import stack
+from geoldp.smoothing.pooling import Pool
+from geoldp.smoothing.slices import Layout
 
-# The log score by which a shaped map must beat the even one to get half the weight.
-_EVIDENCE_FOR_SHAPE = 10.0
+_DECAY = 0.93  # a period's relevance, over that of the one after it
+_POOL_STEPS = 6  # a pool only makes a prior, and more steps do not improve that
+_LEAST_SLICE = 0.01  # of the average one. In a pool even an empty slice needs a total, to have shares.
+# Threads slow matrices this small down, and their number would change the rounding.
 _THREADS = ThreadpoolController()
 
 
-def smooth(geography: Geography, estimates: Estimates) -> Floats:
-    """Non-negative counts that sum to the total, in the alphabet's order. Equal inputs give equal counts."""
-    smoothed = np.zeros(len(estimates.counts))
-    if estimates.total > 0:
-        order = np.append(geography.order, len(geography.order))
-        # Threads slow matrices this small down, and their number would change the rounding.
-        with _THREADS.limit(limits=1):
-            smoothed[order] = _smooth_in_order(geography, replace(estimates, counts=estimates.counts[order]))
-    return smoothed
+def smooth(geography: Geography, estimates: Estimates, stride: int = 1) -> Floats:
+    """Each map from its own estimates alone. `stride` is that of `Layout`."""
+    if estimates.total <= 0:
+        return np.zeros(len(estimates.counts))
+    layout = Layout(geography, stride)
+    with _THREADS.limit(limits=1):
+        return _counts(layout, layout.maps(estimates, layout.margins(estimates)), None)
 
 
-def _smooth_in_order(geography: Geography, estimates: Estimates) -> Floats:
-    total = estimates.total
-    standard_error = float(np.sqrt(estimates.variance(estimates.plausible_counts).mean() + 1))
-    grid = Grid.of(estimates, total * np.append(geography.area_shares, OTHER_TYPICAL_SHARE))
-    posterior = stack(grid, predict_levels(geography, grid, total, standard_error))
-    tops = estimates.expected_counts(grid.edges)
-    # The lowest bin reads as exactly empty, unless the estimate speaks against that.
-    tops[:, 0] *= grid.log_likelihood[:, 0] < grid.log_likelihood[:, 1] - 1
-    shaped = read_out(posterior.masses, np.maximum.accumulate(tops, axis=1), total, standard_error)
+def smooth_with_history(
+    geography: Geography, estimates: Estimates, earlier: Mapping[int, Estimates], stride: int = 1
+) -> Floats:
+    """Each map also borrows from the other slices, and from `earlier`, whose keys are ages in periods."""
+    earlier = {age: earlier[age] for age in sorted(earlier) if earlier[age].total > 0}
+    is_product = len(estimates.counts) > len(geography.order) + 1
+    if estimates.total <= 0 or not (earlier or is_product):
+        return smooth(geography, estimates, stride)
+    layout = Layout(geography, stride)
+    with _THREADS.limit(limits=1):
+        if is_product:
+            totals, outlooks = _product_outlooks(layout, estimates, earlier)
+        else:
+            totals = np.array([estimates.total])
+            [(past, scatter)] = _past_fits(layout, _pool(earlier), np.ones(1))
+            outlooks = [Outlook.of(past, scatter)]
+        return _counts(layout, layout.maps(estimates, totals), outlooks)
 
-    # Any fit finds some shape in pure noise. The map stays even until the reports show that it is not.
-    even = fit_even_map(geography, estimates)
-    # Leaving one out counts what two neighbours share twice, and the trend only once, so that is added again.
-    advantage = posterior.field_log_score - even.log_score + even.trend_score
-    weight = expit(2 * (advantage - _EVIDENCE_FOR_SHAPE))
-    return np.asarray(total * (weight * _shares(shaped) + (1 - weight) * _shares(even.counts)))
+
+def _counts(layout: Layout, maps: Sequence[Estimates], outlooks: Sequence[Outlook] | None) -> Floats:
+    counts = np.zeros((len(maps), len(maps[0].counts)))
+    for i, one in enumerate(maps):
+        if one.total > 0:
+            fit = Fit.of(layout.geography, one)
+            counts[i] = borrowed_counts(fit, outlooks[i]) if outlooks else fit.counts()
+    return layout.join(counts)
 
 
-def _shares(counts: Floats) -> Floats:
-    mass = counts.sum()
-    return counts / mass if mass > 0 else np.full(len(counts), 1 / len(counts))
+def _pool(periods: Mapping[int, Estimates]) -> Pool:
+    return Pool.of(list(periods.values()), [_DECAY**age for age in periods])
+
+
+def _past_fits(layout: Layout, past: Pool, ratios: Floats) -> list[tuple[Fit, Floats]]:
+    """Each slice's pooled periods, and their scatter in shares of that slice."""
+    parts = _parts(ratios)
+    maps = layout.maps(past.estimates, parts * past.estimates.total)
+    fits = [Fit.of(layout.geography, one, _POOL_STEPS) for one in maps]
+    return list(zip(fits, layout.split(past.scatter) / parts[:, None] ** 2, strict=True))
+
+
+def _product_outlooks(
+    layout: Layout, estimates: Estimates, earlier: Mapping[int, Estimates]
+) -> tuple[Floats, list[Outlook]]:
+    """Each slice's total and outlook. The other slices inform its past, and its past informs its present."""
+    table = _pool({0: estimates, **earlier}).estimates
+    slices = layout.split(table.counts)
+    margins = _parts(layout.margins(table))
+    # Margins are noisy, so the slices weigh half by those and half alike.
+    whole = Pool.of(layout.maps(table, table.total * (margins + margins.mean()) / 2))
+    common = Fit.of(layout.geography, whole.estimates, _POOL_STEPS)
+    shape = Outlook.of(common, whole.scatter).shares
+    totals = layout.totals(table, shape, np.ones(len(slices)))
+
+    maps = layout.maps(table, table.total * _parts(totals))
+    outlooks = []
+    for i in range(len(maps)):
+        others = Pool.of(maps[:i] + maps[i + 1 :])
+        # The field predicts a cell without any slice's estimate of it, so one field serves them all.
+        fit = Fit.of(layout.geography, others.estimates, prediction=common.prediction)
+        outlooks.append(Outlook.of(fit, others.scatter))
+    if not earlier:
+        return totals * estimates.total / table.total, outlooks
+
+    past = _pool(earlier)
+    totals = layout.totals(past.estimates, shape, totals)
+    fits = zip(_past_fits(layout, past, totals), outlooks, strict=True)
+    outlooks = [Outlook.of(borrow(fit, others), scatter) for (fit, scatter), others in fits]
+    return layout.totals(estimates, np.array([one.shares for one in outlooks]), totals), outlooks
+
+
+def _parts(totals: Floats) -> Floats:
+    parts = np.maximum(totals, _LEAST_SLICE * totals.mean())
+    return np.asarray(parts / parts.sum())

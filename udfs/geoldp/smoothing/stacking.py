@@ -16,13 +16,13 @@ _OTHER_IS_EMPTY = 0.2
 @dataclass(frozen=True)
 class Posterior:
     masses: Floats  # over the grid's columns
+    log_scores: Floats  # how well the blend predicted each cell's estimate
     field_log_score: float  # how well the field alone predicted each hexagon's estimate from the others'
 
 
 def stack(grid: Grid, prediction: Prediction) -> Posterior:
     priors = _priors(grid, prediction)
-    peaks = grid.log_likelihood.max(axis=1)
-    likelihood = np.exp(np.maximum(grid.log_likelihood - peaks[:, None], -200))
+    likelihood, peaks = grid.scaled_likelihood
     scores = np.einsum("kij,ij->ki", priors[:, :-1], likelihood[:-1]) + 1e-100
 
     head_start = np.zeros(len(priors))
@@ -35,7 +35,8 @@ def stack(grid: Grid, prediction: Prediction) -> Posterior:
     # The floor lets the estimate speak alone where every prior rules it out.
     masses = (prior + 1e-30) * likelihood
     score = np.sum(np.log(scores[0]) + peaks[:-1])
-    return Posterior(masses / masses.sum(axis=1, keepdims=True), float(score))
+    evidence = masses.sum(axis=1)
+    return Posterior(masses / evidence[:, None], np.log(evidence) + peaks, float(score))
 
 
 def _priors(grid: Grid, prediction: Prediction) -> Floats:

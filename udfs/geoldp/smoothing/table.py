@@ -1,15 +1,21 @@
 """The rows of ldp__smoothed_cells, for the periods whose inputs it has not seen."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
 
-import duckdb
 import numpy as np
 import pyarrow as pa
+from duckdb import ColumnExpression, ConstantExpression, DuckDBPyConnection, DuckDBPyRelation
 
+from geoldp.device.errors import InvalidInput
+from geoldp.smoothing import HISTORY_PERIODS
 from geoldp.smoothing.estimates import Estimates
 
 # Part of every digest. Raise it with any change to the results, so that stored periods are computed again.
-METHOD_VERSION = 1
+METHOD_VERSION = 2
 # Each answer to a product's other parts is a map of its own to fit.
 MAX_SLICES = 64
 
@@ -26,95 +32,156 @@ _SCHEMA = pa.schema(
     }
 )
 
-_CHANGED_PERIODS = """
+_MAPS = """
     with map_parts as (
-        select protocol_id, min(part_position) as map_position, min(part_size) as map_size
-        from {parts}
-        where alphabet_kind = 'h3'
-        group by all
+        select
+            protocol_id,
+            min(part_position) as map_position, min(part_size) as map_size, min(alphabet_kind) as kind
+        from ({protocol_parts})
+        where alphabet_kind in ('h3', 'districts')
+        group by protocol_id
         having count(*) = 1
-    ),
-
-    maps as (
-        select
-            protocol_id, map_position,
-            product(if(part_position > map_position, part_size, 1))::integer as stride
-        from {parts}
-        inner join map_parts using (protocol_id)
-        group by protocol_id, map_position, map_size
-        having product(part_size) <= {max_slices} * map_size
-    ),
-
-    hexagons as (
-        select protocol_id, stride, list(cell order by map_index) as map_cells
-        from (
-            select distinct
-                protocol_id, stride,
-                [part_1_index, part_2_index, part_3_index, part_4_index][map_position] as map_index,
-                [part_1_value, part_2_value, part_3_value, part_4_value][map_position] as cell
-            from {cells}
-            inner join maps using (protocol_id)
-        )
-        group by all
-    ),
-
-    periods as (
-        select
-            protocol_id, period_start, period_end,
-            list(cell order by cell_index) as cells,
-            list(estimated_count order by cell_index) as counts,
-            [min(estimated_total), min(variance_constant), min(variance_linear), min(variance_quadratic)]
-                as law,
-            md5(({version}, period_end, cells, counts, law)::varchar) as input_digest
-        from {variances}
-        semi join maps using (protocol_id)
-        group by protocol_id, period_start, period_end
     )
 
-    from periods
-    anti join ({stored}) using (protocol_id, period_start, input_digest)
-    inner join hexagons using (protocol_id)
-    order by protocol_id, period_start
+    select
+        protocol_id, kind, map_position,
+        product(if(part_position > map_position, part_size, 1))::integer as stride,
+        memo_epsilon is not null as is_memoized
+    from ({protocol_parts})
+    inner join map_parts using (protocol_id)
+    inner join ({protocols}) using (protocol_id)
+    group by protocol_id, kind, map_position, map_size, memo_epsilon
+    having product(part_size) <= {max_slices} * map_size
+    order by protocol_id
+"""
+
+# The manifest says what the estimates were really computed from, the package's code included.
+_PERIODS = """
+    select period_start, period_end, periods.signature, manifest.signature
+    from ({periods}) as periods
+    left join ({manifest}) as manifest
+        on table_name = 'int_ldp__cell_variances'
+        and owner = protocol_id and manifest.first_day = period_start
+    where protocol_id = ?
+    order by period_start
+"""
+
+_ESTIMATES = """
+    list(estimated_count order by cell_index),
+    min(estimated_total), min(variance_constant), min(variance_linear), min(variance_quadratic)
 """
 
 
+@dataclass(frozen=True)
+class Inputs:
+    """The intermediate models of these names."""
+
+    protocols: DuckDBPyRelation
+    protocol_parts: DuckDBPyRelation
+    cells: DuckDBPyRelation
+    periods: DuckDBPyRelation
+    cell_variances: DuckDBPyRelation
+    manifest: DuckDBPyRelation
+
+
+@dataclass(frozen=True)
+class _Map:
+    id: str
+    kind: str
+    position: int  # of the map among the protocol's parts, from 1
+    stride: int
+    is_memoized: bool
+
+
+@dataclass(frozen=True)
+class _Period:
+    start: date
+    end: date
+    signature: str
+    computed_from: str | None
+
+    def since(self, earlier: "_Period") -> int:
+        """In periods by the calendar, so that a gap ages what lies before it."""
+        length = (self.end - self.start).days
+        if length < 28:
+            return (self.start - earlier.start).days // length
+        return 12 * (self.start.year - earlier.start.year) + self.start.month - earlier.start.month
+
+
+@dataclass(frozen=True)
+class _Task:
+    period: _Period
+    window: dict[int, _Period] | None  # earlier periods by their age, or none if nothing is to be borrowed
+
+    @property
+    def digest(self) -> str:
+        """It starts with the period's signature, by which the model's hook finds outdated rows."""
+        rest = hashlib.sha256(repr((METHOD_VERSION, self)).encode()).hexdigest()[:16]
+        return f"{self.period.signature}-{rest}"
+
+
 def smooth_changed_periods(
-    connection: duckdb.DuckDBPyConnection,
-    variances: duckdb.DuckDBPyRelation,
-    parts: duckdb.DuckDBPyRelation,
-    cells: duckdb.DuckDBPyRelation,
-    stored: str | None,
+    connection: DuckDBPyConnection, inputs: Inputs, stored: str | None, *, history: bool
 ) -> pa.Table:
-    """`stored` names the table that an earlier run wrote, if there is one."""
-    query = _CHANGED_PERIODS.format(
-        version=METHOD_VERSION,
-        max_slices=MAX_SLICES,
-        variances=f"({variances.sql_query()})",
-        parts=f"({parts.sql_query()})",
-        cells=f"({cells.sql_query()})",
-        stored=f"select distinct protocol_id, period_start, input_digest from {stored}"
-        if stored
-        else "select '' as protocol_id, null::date as period_start, '' as input_digest",
-    )
-    periods = connection.sql(query).to_arrow_table()
-    return pa.Table.from_batches(_smooth_each(periods) if len(periods) else [], _SCHEMA)
+    """`stored` names the table that an earlier run wrote, if there is one.
+
+    Signatures alone say what is stale, and only those periods and their windows are read.
+    """
+    queries = {name: relation.sql_query() for name, relation in vars(inputs).items()}
+    held = f"select protocol_id, period_start, input_digest from {stored} where cell_index = 0"
+    known = set(connection.sql(held).fetchall() if stored else [])
+    batches: list[pa.RecordBatch] = []
+    for row in connection.sql(_MAPS.format(max_slices=MAX_SLICES, **queries)).fetchall():
+        protocol = _Map(*row)
+        rows = connection.execute(_PERIODS.format(**queries), [protocol.id]).fetchall()
+        # A memoized device sends the same noise again, which history would take for the truth.
+        tasks = _tasks([_Period(*row) for row in rows], history and not protocol.is_memoized)
+        if stale := [task for task in tasks if (protocol.id, task.period.start, task.digest) not in known]:
+            batches += _smooth_each(inputs, protocol, stale)
+    return pa.Table.from_batches(batches, _SCHEMA)
 
 
-def _smooth_each(periods: pa.Table) -> Iterator[pa.RecordBatch]:
+def _tasks(periods: Sequence[_Period], borrows: bool) -> Iterator[_Task]:
+    for i, period in enumerate(periods):
+        before = periods[max(i - HISTORY_PERIODS, 0) : i]
+        window = {age: earlier for earlier in before if (age := period.since(earlier)) <= HISTORY_PERIODS}
+        yield _Task(period, window if borrows else None)
+
+
+def _smooth_each(inputs: Inputs, protocol: _Map, tasks: Sequence[_Task]) -> Iterator[pa.RecordBatch]:
     # scipy is slow to import, and a build often has nothing to smooth.
     from geoldp.smoothing.geography import Geography
-    from geoldp.smoothing.slices import smooth_slices
+    from geoldp.smoothing.smooth import smooth, smooth_with_history
 
-    map_cells: list[str] = []
-    for row in range(len(periods)):
-        [period] = periods.slice(row, 1).to_pylist()
-        cells = period["cells"]
-        if period["map_cells"] != map_cells:
-            map_cells = period["map_cells"]
-            geography = Geography.of(map_cells)
-        estimates = Estimates(np.array(period["counts"]), *period["law"])
-        counts = smooth_slices(geography, estimates, period["stride"])
-        columns = {"cell_index": np.arange(len(cells)), "cell": cells}
-        columns |= {"smoothed_count": counts, "smoothed_share": counts / estimates.total}
-        columns |= {name: [period[name]] * len(cells) for name in _SCHEMA.names if name not in columns}
-        yield pa.RecordBatch.from_pydict(columns, _SCHEMA)
+    is_own = ColumnExpression("protocol_id") == ConstantExpression(protocol.id)
+    cells, part = inputs.cells.filter(is_own), f"part_{protocol.position}"
+    names = cells.order("cell_index").select("cell").to_arrow_table()["cell"].combine_chunks()
+    places = cells.select(f"{part}_index, {part}_value").distinct().order(f"{part}_index").fetchall()
+    make_geography = Geography.of if protocol.kind == "h3" else Geography.of_districts
+    geography = make_geography([place for _, place in places])
+
+    # Tasks are in order of time, so each period is read once, and few are held.
+    @lru_cache(2 * HISTORY_PERIODS)
+    def read(period: _Period) -> Estimates:
+        rows = inputs.cell_variances.filter(is_own).filter(f"period_start = date '{period.start}'")
+        [(counts, *law)] = rows.aggregate(_ESTIMATES).fetchall()
+        if len(counts or []) != len(names):
+            raise InvalidInput(
+                f"int_ldp__cell_variances lacks the period of {period.start} of {protocol.id}. "
+                "Run the models that ldp__smoothed_cells reads too: select +ldp__smoothed_cells."
+            )
+        return Estimates(np.array(counts), *law)
+
+    for task in tasks:
+        earlier = {age: read(period) for age, period in (task.window or {}).items()}
+        estimates = read(task.period)
+        if task.window is None:
+            counts = smooth(geography, estimates, protocol.stride)
+        else:
+            counts = smooth_with_history(geography, estimates, earlier, protocol.stride)
+        columns = [
+            *(pa.repeat(value, len(names)) for value in (protocol.id, task.period.start, task.period.end)),
+            *(np.arange(len(names)), names, counts, counts / estimates.total),
+            pa.repeat(task.digest, len(names)),
+        ]
+        yield pa.record_batch(columns, schema=_SCHEMA)
