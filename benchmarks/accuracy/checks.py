@@ -2,37 +2,49 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
+from timeit import timeit
 
 import h3
 import numpy as np
 import pandas as pd
 
 from benchmarks.accuracy.cities import RINGS_BY_RESOLUTION, City, TrueMap
-from benchmarks.accuracy.trials import EPSILONS, subset_protocol, subset_support
+from benchmarks.accuracy.trials import EPSILONS, collect
 from geoldp.device.alphabet import MAX_CELLS, Alphabet
-from geoldp.device.mechanisms import Oue
+from geoldp.device.mechanisms import Oue, make_mechanism
+from geoldp.smoothing import HISTORY_PERIODS
 from geoldp.smoothing.estimates import Estimates, Floats
 from geoldp.smoothing.geography import Geography
 from geoldp.smoothing.refine import NextRound, refine
 from geoldp.smoothing.slices import nearest_with_total
-from geoldp.smoothing.smooth import smooth
+from geoldp.smoothing.smooth import smooth, smooth_with_history
 
-_TIMED_RINGS_AND_PERIODS = ((10, 90), (41, 1), (82, 1))
+_TIMED = ((10, 1, 20), (18, 1, 10), (18, 2, 5), (18, 7, 2), (41, 1, 2), (82, 1, 1))  # rings, slices, repeats
 _ALL_REPORTS, _FIRST_ROUND = 100_000, 10_000
 _COARSE, _FINE = 7, 9
 
 
 def cpu_times(city: City) -> pd.DataFrame:
+    """Of one period, alone and with a full window. The neighbour graph, made once a build, is left out."""
     rng, rows = np.random.default_rng(0), []
-    for rings, periods in _TIMED_RINGS_AND_PERIODS:
+    for rings, slices, repeats in _TIMED:
         true_map = city.counted_into(city.disc(_FINE, rings))
-        history = [_collect(rng, true_map, 2, _ALL_REPORTS) for _ in range(periods)]
-        start = time.process_time()
-        geography = Geography.of(true_map.alphabet.cells)
-        for estimates in history:
-            smooth(geography, estimates)
-        rows.append((true_map.alphabet.size, periods, time.process_time() - start))
-    return pd.DataFrame(rows, columns=["cells", "periods", "CPU seconds"])
+        geography, shares = Geography.of(true_map.alphabet.cells), np.tile(true_map.shares / slices, slices)
+        mechanism = make_mechanism("subset", 2, len(shares))
+        periods = {
+            age: collect(rng, mechanism, shares, _ALL_REPORTS)[1] for age in range(HISTORY_PERIODS + 1)
+        }
+        latest = periods.pop(0)
+        alone, with_history = (
+            timeit(call, timer=time.process_time, number=repeats) / repeats
+            for call in (
+                partial(smooth, geography, latest),
+                partial(smooth_with_history, geography, latest, periods),
+            )
+        )
+        rows.append((true_map.alphabet.size, slices, alone, with_history, with_history / alone))
+    return pd.DataFrame(rows, columns=["cells", "slices", "alone", "with history", "ratio"])
 
 
 def two_rounds(city: City, seeds: int) -> pd.DataFrame:
@@ -79,6 +91,4 @@ def _coarsen(fine: TrueMap, alphabet: Alphabet) -> tuple[TrueMap, np.ndarray]:
 
 
 def _collect(rng: np.random.Generator, true_map: TrueMap, epsilon: int, n: int) -> Estimates:
-    protocol = subset_protocol(true_map, epsilon)
-    support = subset_support(rng, protocol, rng.multinomial(n, true_map.shares))
-    return Estimates.of_fresh_reports(support, n, protocol.p, protocol.q)
+    return collect(rng, make_mechanism("subset", epsilon, true_map.alphabet.size), true_map.shares, n)[1]

@@ -28,7 +28,7 @@ class TrueMap:
 
 @dataclass(frozen=True)
 class City:
-    name: str
+    path: Path
     lats: Floats
     lons: Floats
 
@@ -43,7 +43,11 @@ class City:
         is_located = np.isfinite(axes).all(axis=0)
         if not is_located.any():
             raise InvalidInput(f"{path} has no row with both a latitude and a longitude.")
-        return cls(path.stem, axes[0][is_located], axes[1][is_located])
+        return cls(path, axes[0][is_located], axes[1][is_located])
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
 
     def disc(self, resolution: int, rings: int) -> Alphabet:
         """Around the median check-in."""

@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator
 
 from benchmarks.accuracy.cities import SPIKE, UNIFORM
 from benchmarks.accuracy.libraries import TEXTBOOK
-from benchmarks.accuracy.models import CONSISTENT, SMOOTHED
+from benchmarks.accuracy.methods import BASE_CUT, CONSISTENT, POWER_NS, SMOOTHED
 from benchmarks.accuracy.trials import EPSILONS, Trial
 from geoldp.smoothing.estimates import Floats
 
@@ -29,7 +29,7 @@ def mean_errors(name: str, trials: list[Trial], shares: dict[str, list[Floats]])
             rows.append((*setting, method, np.abs(miss).sum() / 2, miss @ miss))
     errors = pd.DataFrame(rows, columns=[*_SETTING, "method", *_ERRORS])
     means = errors.groupby([*_SETTING, "method"], as_index=False, sort=False).mean()
-    libraries = means[~means["method"].isin([SMOOTHED, CONSISTENT, TEXTBOOK])]
+    libraries = means[~means["method"].isin([SMOOTHED, CONSISTENT, TEXTBOOK, BASE_CUT, POWER_NS])]
     best = libraries.groupby(_SETTING, as_index=False)[_ERRORS].min().assign(method=BEST)
     return pd.concat([means, best])
 
