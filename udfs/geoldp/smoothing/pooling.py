@@ -43,4 +43,5 @@ def _scatter(maps: Sequence[Estimates], parts: Floats, pooled: Estimates) -> Flo
     seen = parts @ np.array([(one.counts / one.total - shares) ** 2 for one in maps])
     noise = np.array([one.variance_around(plausible * one.total) / one.total**2 for one in maps])
     chance = parts * (1 - parts)
-    return np.maximum(seen - chance @ noise - _CHANCE_SCATTER * np.sqrt(2 * chance**2 @ noise**2), 0)
+    excess = seen - chance @ noise - _CHANCE_SCATTER * np.sqrt(2 * chance**2 @ noise**2)
+    return np.asarray(np.maximum(excess, 0))

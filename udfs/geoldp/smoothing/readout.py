@@ -27,7 +27,8 @@ def read_out(masses: Floats, tops: Floats, total: float, standard_error: float, 
         above = row_starts + np.clip(np.count_nonzero(slopes < slope, axis=1), 1, width - 1)
         start, rise = flat_slopes[above - 1], flat_slopes[above] - flat_slopes[above - 1]
         fraction = np.clip((slope - start) / np.maximum(rise, 1e-100), 0, 1)
-        return np.maximum((1 - fraction) * flat_counts[above - 1] + fraction * flat_counts[above], floors)
+        found = (1 - fraction) * flat_counts[above - 1] + fraction * flat_counts[above]
+        return np.asarray(np.maximum(found, floors))
 
     low, high = slopes.min(), slopes.max()
     for _ in range(_BISECTIONS):

@@ -21,7 +21,7 @@ class Layout:
 
     def split(self, table: Floats) -> Floats:
         """A row for each slice, in the geography's order."""
-        return table[self._positions(len(table))]
+        return np.asarray(table[self._positions(len(table))])
 
     def join(self, slices: Floats) -> Floats:
         table = np.empty(slices.size)
@@ -81,7 +81,7 @@ def _regress(table: Estimates, slices: Floats, shapes: Floats, totals: Floats) -
 def _shrink(noisy: Floats, guess: Floats, noise: float) -> Floats:
     """James and Stein's estimate, up to a constant. `noise` is the sum of squared gaps put down to chance."""
     gaps = noisy - guess - np.mean(noisy - guess)
-    return np.asarray(guess + gaps * max(1 - noise / max(gaps @ gaps, 1e-100), 0))
+    return np.asarray(guess + gaps * max(1 - noise / max(float(gaps @ gaps), 1e-100), 0))
 
 
 def nearest_with_total(counts: Floats, total: float) -> Floats:
