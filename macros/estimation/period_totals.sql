@@ -25,6 +25,8 @@
             cast(sum(n_reports) as bigint) as n_reports,
             cast(sum(n_asked) as bigint) as n_asked,
             count(*) as n_rounds,
+            min(round_start) as first_round,
+            max(round_start) as last_round,
             coalesce(
                 bool_and(n_reports >= n_asked * rate / 4)
                 and sum(n_reports) <= sum(n_asked)
@@ -67,6 +69,10 @@
             ) }}
             when max_repeats > 1 then {{ geoldp.ldp_words(
                 'Conservative: a device may have sent one stored answer up to {} times.', 'max_repeats'
+            ) }}
+            when {{ geoldp.ldp_cuts_batches() }} then {{ geoldp.ldp_words(
+                'These days cut through weekly batches: the count is of the whole weeks from {} to {}.',
+                'first_round', 'last_round + 6'
             ) }}
         end as interval_note
     from totals

@@ -97,6 +97,7 @@
                 when not {{ geoldp.ldp_is_dated() }} then 'no_date'
                 when protocols.fingerprint is null then 'unknown_protocol'
                 when shapes.fingerprint not in ('', protocols.fingerprint) then 'wrong_fingerprint'
+                when protocols.crowd_size is not null and shapes.value = -1 then 'bad_envelope'
                 when protocols.payload = 'bits' then {{ 'null' if lists_come_later else "'malformed_payload'" }}
                 else {{ geoldp.ldp_payload_fault('shapes.value is not null and not has_list', 'shapes.value', 'shapes.value') }}
             end as reason

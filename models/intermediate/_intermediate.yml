@@ -111,6 +111,8 @@ models:
       - &is_stray
         name: is_stray
         description: Whether it lies far from the protocol's real days, or in the future, with next to no reports.
+      - name: batch_days
+        description: The days that this date stands for. That is 7 for the Monday of a shuffled week, and otherwise 1.
       - name: first_solid_day
         description: The protocol's first day with too many reports to be the work of wrong clocks.
       - name: last_solid_day

@@ -90,8 +90,8 @@ models:
       - name: reason
         data_type: string
         description: >
-          no_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range, resent_id,
-          conflicting_id, expired_day, retired_protocol or summed_elsewhere.
+          no_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range, bad_envelope,
+          resent_id, conflicting_id, expired_day, retired_protocol or summed_elsewhere.
       - name: n_reports
         data_type: bigint
         description: The reports rejected.
@@ -452,38 +452,92 @@ models:
       - &epsilon
         name: epsilon
         data_type: double
-        description: The privacy cost of one report.
+        description: The local privacy cost of one report.
       - &memo_epsilon
         name: memo_epsilon
         data_type: double
         description: The privacy cost of one stored answer. Null without memoization.
       - name: worst_week
         data_type: double
-        description: The most epsilon in any 7 days. Null means unbounded.
+        description: The most epsilon in any 7 UTC days. Null means unbounded.
       - name: worst_week_given_returns
         data_type: double
         description: "Under memoization: the most for cells first reported in any 7 days, for a given pattern of returns."
       - name: worst_month
         data_type: double
-        description: The most epsilon in any 31 days. Null means unbounded.
+        description: The most epsilon in any 31 UTC days. Null means unbounded.
       - name: worst_month_given_returns
         data_type: double
         description: "Under memoization: the most for cells first reported in any 31 days, for a given pattern of returns."
       - name: worst_year
         data_type: double
-        description: The most epsilon in any 366 days. Null means unbounded.
+        description: The most epsilon in any 366 UTC days. Null means unbounded.
       - name: worst_year_given_returns
         data_type: double
         description: "Under memoization: the most for cells first reported in any 366 days, for a given pattern of returns."
       - name: amplified_epsilon
         data_type: double
         description: The typical epsilon after sampling, if the server cannot see who took part. Not a bound.
+      - &crowd_size
+        name: crowd_size
+        data_type: bigint
+        description: The fewest reports in a shuffled batch. Null for a local protocol, as are the other crowd columns.
+      - name: crowd_epsilon
+        data_type: double
+        description: >
+          The epsilon of a batch that has its crowd. If there are batches and none has it, this and the next five
+          columns are null.
+      - name: crowd_delta
+        data_type: double
+        description: The delta of the crowd epsilon, and of each of its totals.
+      - name: crowd_worst_week
+        data_type: double
+        description: The crowd epsilon of all batches in any 7 UTC days.
+      - name: crowd_worst_month
+        data_type: double
+        description: The crowd epsilon of all batches in any 31 UTC days.
+      - name: crowd_worst_year
+        data_type: double
+        description: The crowd epsilon of all batches in any 366 UTC days.
+      - name: crowd_rests_on
+        data_type: string
+        description: What the crowd epsilon assumes. Show it wherever that epsilon is shown.
+      - name: n_short_batches
+        data_type: bigint
+        description: The batches whose counted reports fall below the crowd. No crowd figure holds for them.
       - name: server_stores
         data_type: string
         description: What the warehouse keeps of a report.
       - name: statement
         data_type: string
         description: All of this in plain words.
+
+  - name: ldp__batches
+    description: Each batch of a shuffled protocol, and whether its counted reports make up the crowd.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__batches_has_sound_rows
+          arguments:
+            key: protocol_id, batch_start
+    columns:
+      - *protocol_id
+      - name: batch_start
+        data_type: date
+        description: The first day of the batch, which all its reports carry.
+      - name: batch_end
+        data_type: date
+        description: The day after its last.
+      - *period_start
+      - name: n_reports
+        data_type: bigint
+        description: Its counted reports.
+      - *crowd_size
+      - name: has_crowd
+        data_type: boolean
+        description: Whether they are at least the crowd.
+      - name: crowd_epsilon
+        data_type: double
+        description: The epsilon of this batch, at the protocol's crowd_delta. Null without the crowd.
 
   - name: ldp__device_spend
     description: >

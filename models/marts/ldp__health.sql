@@ -17,6 +17,24 @@ lost_lists as (
     group by protocol_id, period_start
 ),
 
+crowds as (
+    select
+        protocol_id,
+        period_start,
+        count(case when not has_crowd then 1 end) as n_short,
+        min(case when not has_crowd then batch_start end) as first_short,
+        min(n_reports) as n_fewest
+    from {{ ref('ldp__batches') }}
+    group by protocol_id, period_start
+),
+
+shuffled_periods as (
+    select protocol_id, period_start, period_end, crowd_size, report_period, n_short, first_short, n_fewest
+    from crowds
+    inner join {{ ref('int_ldp__periods') }} using (protocol_id, period_start)
+    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
+),
+
 checks as (
     select * from {{ ref('int_ldp__accuracy_checks') }}
     union all
@@ -34,6 +52,25 @@ checks as (
         )
     from {{ ref('int_ldp__periods') }}
     left join released using (protocol_id, period_start)
+    union all
+    select
+        protocol_id, period_start, period_end, 'crowd',
+        case when n_short > 0 then 'fail' else 'ok' end,
+        coalesce(
+            {{ geoldp.ldp_words(
+                'Batches short of the crowd of {}: {}, the first of {} and the smallest with {} counted reports. ',
+                'crowd_size', 'n_short', 'first_short', 'n_fewest'
+            ) }} || 'Only the local epsilon holds for them. See ldp__rejections, and ask the shuffler what it released.',
+            {{ geoldp.ldp_words('Every batch has its crowd of {}. The smallest has {}.', 'crowd_size', 'n_fewest') }}
+        )
+    from shuffled_periods
+    union all
+    select
+        protocol_id, period_start, period_end, 'batches', 'warn',
+        'This period cuts through weekly batches, and counts the whole weeks whose Monday it holds. '
+        || 'Its counts need not compare with those of other periods. Build with `--period week`.'
+    from shuffled_periods
+    where {{ geoldp.ldp_cuts_batches() }}
 )
 
 select

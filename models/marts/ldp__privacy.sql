@@ -4,8 +4,23 @@
     'month': {'days': 31, 'week': 6, 'month': 3},
     'year': {'days': 366, 'week': 54, 'month': 13},
 } %}
+{% set crowd_figures = ['crowd_epsilon', 'crowd_delta', 'crowd_worst_week', 'crowd_worst_month', 'crowd_worst_year'] %}
+{% set rests_on = (
+    'The crowd epsilon rests on three things: the shuffler and the analyst do not collude; the crowd is honest, with '
+    ~ 'one report from each real device; and taking part is not hidden, only the answer. If the parties collude or '
+    ~ 'the crowd is faked, only the local epsilon holds.'
+) %}
 
-with limits as (
+with batches as (
+    select
+        protocol_id,
+        count(case when not has_crowd then 1 end) as n_short,
+        bool_or(has_crowd) as has_had_a_crowd
+    from {{ ref('ldp__batches') }}
+    group by protocol_id
+),
+
+limits as (
     select
         *,
         {% for name, window in windows.items() -%}
@@ -15,8 +30,10 @@ with limits as (
         end as reports_a_{{ name }},
         budget * ceil({{ geoldp.ldp_double(window.days) }} / budget_days) as budgeted_{{ name }},
         {% endfor -%}
+        crowd_size is not null and coalesce(has_had_a_crowd, true) as states_crowd,
         case when contribution = 'check-ins' then 'one check-in' else 'one answer' end as protected_unit
     from {{ ref('ldp__protocols') }}
+    left join batches using (protocol_id)
 ),
 
 caps as (
@@ -67,14 +84,45 @@ select
     worst_{{ name }}_given_returns,
     {% endfor -%}
     amplified_epsilon,
+    crowd_size,
+    {% for figure in crowd_figures -%}
+    case when states_crowd then {{ figure }} end as {{ figure }},
+    {% endfor -%}
+    case when states_crowd then '{{ rests_on }}' end as crowd_rests_on,
+    case when crowd_size is not null then coalesce(n_short, 0) end as n_short_batches,
     'The protocol id, the day, the randomized payload, a random report id, the fingerprint and the time of loading. '
-    || 'No coordinate and no time of day. A device id only if the app sends one.' as server_stores,
-    'Each report protects ' || protected_unit || ' at epsilon ' || {{ geoldp.ldp_epsilon_text('epsilon') }} || '.'
+    || 'No coordinate and no time of day. '
+    || case
+        when crowd_size is null then 'A device id only if the app sends one.' else 'No device id.'
+    end as server_stores,
+    'Each report protects ' || protected_unit
+    || case when crowd_size is null then ' at' else ' at the local' end
+    || ' epsilon ' || {{ geoldp.ldp_epsilon_text('epsilon') }} || '.'
     {% for name in windows -%}
     || ' The worst case over a {{ name }} is '
     || coalesce({{ geoldp.ldp_epsilon_text('worst_' ~ name) }}, 'unbounded') || '.'
     {% endfor -%}
     || ' Those are 7, 31 and 366 UTC days; in another time zone they touch one more.'
+    || case
+        when not states_crowd then ''
+        else
+            ' In a shuffled batch of at least ' || {{ geoldp.ldp_text('crowd_size') }}
+            || ' reports, its crowd epsilon is ' || {{ geoldp.ldp_epsilon_text('crowd_epsilon') }}
+            {% for name in windows -%}
+            || '{{ ' and' if loop.last else ',' }} over a {{ name }} '
+            || {{ geoldp.ldp_epsilon_text('crowd_worst_' ~ name) }}
+            {% endfor -%}
+            {% set delta = geoldp.ldp_rounded('ceil(crowd_delta * 1e12 - 1e-3) / 1e12', 12) -%}
+            || ', each at delta ' || regexp_replace({{ geoldp.ldp_text(delta) }}, '0+$', '')
+            || '. {{ rests_on }}'
+    end
+    || case
+        when n_short > 0
+            then
+                ' Batches short of the crowd: ' || {{ geoldp.ldp_text('n_short') }}
+                || '. Only the local figures hold for a time that includes one; see ldp__batches.'
+        else ''
+    end
     || coalesce(
         ' Each distinct ' || stored_unit || ' costs ' || {{ geoldp.ldp_epsilon_text('memo_epsilon') }}
         || ' once, however often it is sent. That bound holds only for a given pattern of returns: the pattern itself'

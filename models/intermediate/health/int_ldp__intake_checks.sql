@@ -5,6 +5,7 @@
     'wrong_fingerprint': 'These devices hold another protocol under this id: ship them the current protocol file.',
     'malformed_payload': 'Run `geoldp check-client` on the app.',
     'index_out_of_range': 'Run `geoldp check-client` on the app.',
+    'bad_envelope': 'They did not open: the app seals them wrongly, or holds another protocol file.',
     'resent_id': 'Resends are harmless, but look at why uploads repeat.',
     'conflicting_id': 'The app reuses report ids: give each report a new random one.',
     'expired_day': 'They came after their day had expired. Keep reports for longer if that is common.',

@@ -7,12 +7,13 @@ with days as (
         protocol_id,
         protocols.series,
         totals.report_date,
+        {{ geoldp.ldp_batch_days() }} as batch_days,
         cast(sum(case when totals.reason is null then totals.n_reports else 0 end) as bigint) as n_reports,
         sum(case when totals.reason is null then totals.signature end) as signature
     from {{ ref('int_ldp__day_totals') }} as totals
     inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
     where {{ geoldp.ldp_is_dated() }}
-    group by 1, 2, 3
+    group by 1, 2, 3, 4
 ),
 
 -- The typical day is that of the average report, so a crowd of near-empty days cannot pull it down.
@@ -64,10 +65,10 @@ started as (
     select
         *,
         {% if period == 'all' -%}
-        {% for bound, name in [('min', 'period_start'), ('max', 'last_day')] -%}
+        {% for bound, day, name in [('min', 'report_date', 'period_start'), ('max', 'report_date + batch_days - 1', 'last_day')] -%}
         coalesce(
-            {{ bound }}(case when n_reports > 0 and not is_stray then report_date end) over (partition by series),
-            {{ bound }}(report_date) over (partition by series)
+            {{ bound }}(case when n_reports > 0 and not is_stray then {{ day }} end) over (partition by series),
+            {{ bound }}({{ day }}) over (partition by series)
         ) as {{ name }}{{ ',' if loop.first }}
         {% endfor %}
         {%- else -%}
@@ -86,6 +87,7 @@ select
         'month': geoldp.ldp_start_of('month', 'period_start + 31'),
         'all': 'last_day + 1',
     }[period] }} as period_end,
+    batch_days,
     n_reports,
     is_stray,
     first_solid_day,

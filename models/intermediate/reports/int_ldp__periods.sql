@@ -15,16 +15,17 @@ spans as (
     select
         protocol_id,
         period_start,
+        batch_days,
         coalesce(min(case when not is_stray then report_date end), min(report_date)) as first_day,
-        coalesce(max(case when not is_stray then report_date end), max(report_date)) as last_day,
-        count(*) as n_days,
-        count(*) / {{ geoldp.ldp_double(length) }} as share_of_days,
+        coalesce(max(case when not is_stray then report_date end), max(report_date)) + batch_days - 1 as last_day,
+        count(*) * batch_days as n_days,
+        count(*) * batch_days / {{ geoldp.ldp_double(length) }} as share_of_days,
         bool_and(is_stray) as is_stray,
         min(first_solid_day) as first_solid_day,
         max(last_solid_day) as last_solid_day,
         sum(signature) as day_signatures
     from counted_days
-    group by protocol_id, period_start, period_end
+    group by protocol_id, period_start, period_end, batch_days
 )
 
 select
@@ -36,8 +37,8 @@ select
     {% if geoldp.ldp_setting('ldp_period') == 'all' -%}
     false
     {%- else -%}
-    totals.period_start < spans.first_solid_day
-    or totals.period_end - 1 > spans.last_solid_day
+    totals.period_start <= spans.first_solid_day - spans.batch_days
+    or totals.period_end > spans.last_solid_day + spans.batch_days
     or {{ geoldp.ldp_today() }} between totals.period_start and totals.period_end - 1
     or spans.share_of_days
     < 0.75 * avg(case when not spans.is_stray then spans.share_of_days end) over (partition by totals.protocol_id)

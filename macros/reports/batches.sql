@@ -1,0 +1,13 @@
+{# How many days the reports of one date stand for: a shuffled week is all dated its Monday. It reads a protocol's columns. #}
+{% macro ldp_batch_days() -%}
+    case when crowd_size is not null and report_period = 'week' then 7 else 1 end
+{%- endmacro %}
+
+
+{# Whether the period from period_start up to period_end begins or ends inside a weekly batch. #}
+{% macro ldp_cuts_batches() -%}
+    {{ geoldp.ldp_batch_days() }} = 7 and (
+        period_start != {{ geoldp.ldp_start_of('week', 'period_start') }}
+        or period_end != {{ geoldp.ldp_start_of('week', 'period_end') }}
+    )
+{%- endmacro %}
