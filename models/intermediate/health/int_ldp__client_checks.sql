@@ -12,7 +12,9 @@ with cells as (
 
 -- Even an empty cell is supported at the rate q. Far fewer means that the clients add less noise.
 unsupported as (
-    {{ geoldp.ldp_binomial_tail('cells', '(n_reports - support_count) / block_size', 'n_reports / block_size', '1 - q') }}
+    {{ geoldp.ldp_binomial_tail(
+        'cells', '(n_reports - support_count) / block_size', 'n_reports / block_size', '1 - q'
+    ) }}
 ),
 
 lowest as (
@@ -32,7 +34,8 @@ sums as (
         period_end,
         estimated_share as sum_a_report,
         greatest(
-            estimated_count - largest_count, case when max_ticks is null then estimated_total else 0 end - estimated_count
+            estimated_count - largest_count,
+            case when max_ticks is null then estimated_total else 0 end - estimated_count
         ) as misfit,
         -- Five standard errors, and two steps for the skew of small counts.
         5 * sqrt(greatest({{ geoldp.ldp_variance_at('largest_count') }}, estimated_variance))
@@ -46,7 +49,8 @@ turnout as (
     select
         protocol_id, period_start, period_end, n_reports, has_interval, is_population_known,
         n_asked * sample_rate as n_expected,
-        abs(n_reports - n_asked * sample_rate) > 5 * sqrt(n_asked * sample_rate * (1 - sample_rate)) + 2 as is_unexpected
+        abs(n_reports - n_asked * sample_rate) > 5 * sqrt(n_asked * sample_rate * (1 - sample_rate)) + 2
+            as is_unexpected
     from {{ ref('int_ldp__periods') }}
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
     where n_asked is not null and {{ stale.inputs }}

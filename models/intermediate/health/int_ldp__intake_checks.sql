@@ -61,7 +61,12 @@ unknown_ids as (
 ),
 
 strays as (
-    select protocol_id, count(*) as n_days, min(report_date) as first_day, max(report_date) as last_day, sum(n_reports) as n_reports
+    select
+        protocol_id,
+        count(*) as n_days,
+        min(report_date) as first_day,
+        max(report_date) as last_day,
+        sum(n_reports) as n_reports
     from {{ days }}
     where is_stray
     group by protocol_id

@@ -1,6 +1,6 @@
 -- One row for each device, protocol and day, from the reports that carry a device id: how many, and their least cost.
-{% set has_devices = geoldp.ldp_look_up_all(ref('stg_ldp__reports'), '1 as found', 'device_id is not null limit 1') != []
-    or flags.WHICH not in ['run', 'build', 'retry'] %}
+{% set has_none = execute and flags.WHICH in ['run', 'build', 'retry']
+    and not geoldp.ldp_look_up_all(ref('stg_ldp__reports'), '1 as found', 'device_id is not null limit 1') %}
 
 -- A resend costs nothing, so copies of an id are one report.
 with identified as (
@@ -10,9 +10,15 @@ with identified as (
         report_date,
         {{ geoldp.ldp_hash(['value', 'bits']) }} as payload_hash,
         case when report_id is null then count(*) else 1 end as n_reports
-    from {{ geoldp.ldp_live_reports(geoldp.ldp_cut(), has_devices) }} as reports
+    from {{ geoldp.ldp_live_reports(geoldp.ldp_cut(), 'false' if has_none else 'true') }} as reports
     where device_id != '' and {{ geoldp.ldp_is_dated() }}
     group by device_id, protocol_id, report_date, value, bits, report_id
+),
+
+expired as (
+    select protocol_id, sum(n_frozen) as n_frozen from {{ ref('int_ldp__report_days') }}
+    where n_frozen > 0
+    group by protocol_id
 ),
 
 -- A stored answer sent as it is shows when it was drawn. One that is randomized again does not, so all that is
@@ -31,11 +37,7 @@ answers as (
         ) = 1 as is_first_use
     from identified
     inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
-    left join (
-        select protocol_id, sum(n_frozen) as n_frozen from {{ ref('int_ldp__report_days') }}
-        where n_frozen > 0
-        group by protocol_id
-    ) as expired using (protocol_id)
+    left join expired using (protocol_id)
 )
 
 select

@@ -2,7 +2,7 @@
 {% set stale = geoldp.ldp_incremental('day_with_ids', rewrites=true) %}
 {% set cut = geoldp.ldp_cut() %}
 {% set has_ids = geoldp.ldp_look_up(ref('int_ldp__report_days'), 'coalesce(sum(n_ids), 0)', 1) > 0 %}
-{% set reports = geoldp.ldp_live_reports(cut, has_ids) %}
+{% set reports = geoldp.ldp_live_reports(cut, 'true' if has_ids else 'false') %}
 
 -- A copy may hide under any date, so the ids of the stale days are looked for on all days.
 with found as (

@@ -21,7 +21,9 @@ entries as (
         {{ geoldp.ldp_hash(['report_date', 'n_rows', 'n_ids', 'last_loaded_at', 'row_signatures']) }} as signature
     from live
     union all
-    select protocol_id, report_date, 'summed', n_reports, 0, {{ geoldp.ldp_hash(['fingerprint', 'value', 'n_reports']) }}
+    select
+        protocol_id, report_date, 'summed', n_reports, 0,
+        {{ geoldp.ldp_hash(['fingerprint', 'value', 'n_reports']) }}
     from {{ ref('stg_ldp__tallies') }}
     {% if frozen -%}
     union all

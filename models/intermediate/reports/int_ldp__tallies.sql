@@ -1,6 +1,7 @@
--- One row for each day, protocol id, reason for rejection and payload index. Nothing later knows where a tally came from.
+-- One row for each day, protocol id, reason for rejection and payload index, wherever it came from.
 {% set stale = geoldp.ldp_incremental('day') %}
 {% set protocols, days = ref('int_ldp__protocols'), ref('int_ldp__report_days') %}
+{% set reports = geoldp.ldp_live_reports(geoldp.ldp_cut(), stale.inputs) %}
 {% set frozen = geoldp.ldp_record_table('ldp_frozen_tallies') %}
 {% set columns = 'protocol_id, report_date, reason, payload_index, n_reports, n_votes, n_without_fingerprint' %}
 {% do geoldp.ldp_refuse_bad_exports(ref('stg_ldp__tallies'), days) %}
@@ -12,7 +13,7 @@ with later_copies as (
 
 -- The linter cannot parse DuckDB's lambda of two arguments, which this holds.
 live as (
-    {{ geoldp.ldp_tallies(geoldp.ldp_live_reports(geoldp.ldp_cut(), stale.inputs), 'later_copies', protocols) }}  -- noqa: PRS
+    {{ geoldp.ldp_tallies(reports, 'later_copies', protocols) }}  -- noqa: PRS
 ),
 
 days as (
@@ -42,7 +43,8 @@ entries as (
 -- These rules can change after a day is frozen, so they come last and can be undone.
 judged as (
     select
-        protocol_id, report_date, entries.payload_index, entries.n_reports, entries.n_votes, entries.n_without_fingerprint,
+        protocol_id, report_date, entries.payload_index, entries.n_reports, entries.n_votes,
+        entries.n_without_fingerprint,
         case
             when entries.reason is not null then entries.reason
             when protocols.fingerprint is null then 'unknown_protocol'
