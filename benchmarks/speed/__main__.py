@@ -5,12 +5,20 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, districts, load, server, shuffle
+from benchmarks.speed import client, districts, load, server, shuffle, years
+from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
-from benchmarks.speed.warehouses import SCRIPTS, timed
 
 PEER_PYTHON = Path(__file__).parents[2] / ".peers" / "bin" / "python"
-SERVER_PARTS = {"pgr": server.pgr, "oue": server.oue, "memory": server.memory, "load": load.load}
+SERVER_PARTS = {
+    "pgr": server.pgr,
+    "ids": server.ids,
+    "oue": server.oue,
+    "memory": server.memory,
+    "load": load.load,
+    "empty": years.empty,
+    "hourly": years.hourly,
+}
 PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
 
 
@@ -19,14 +27,14 @@ PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
 @click.option("--scale", default=1.0, help="Use this share of the reports, for a quick look.")
 @click.option("--repeats", default=3, help="Take the median of this many runs.")
 def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
-    """Measure PARTS, or all of them. A whole run takes minutes, and 6 GB of disk."""
+    """Measure PARTS, or all of them. A whole run takes about an hour, and 6 GB of disk."""
     parts = parts or PARTS
     rows: list[Row] = []
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if "commands" in parts:
             for arguments in ("demo", "plan --alphabet-size 1000 --epsilon 2 --reports 100000"):
-                seconds = timed([SCRIPTS / "geoldp", *arguments.split()], folder)
+                seconds = geoldp(folder, arguments).seconds
                 print(f"`geoldp {arguments}`: {seconds:.1f} s", flush=True)
         if "client" in parts:
             rows += client.measure(PEER_PYTHON)

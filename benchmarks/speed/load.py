@@ -1,17 +1,15 @@
 """`geoldp load` of one Parquet file, beside DuckDB's bare copy of it into a table."""
 
-import resource
 import shutil
-import sys
 from collections.abc import Iterator
-from pathlib import Path
 from statistics import median
 
 import duckdb
 
+from benchmarks.speed.commands import geoldp, python
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
-from benchmarks.speed.warehouses import CELLS, DAYS, SCRIPTS, timed
+from benchmarks.speed.warehouses import CELLS, DAYS
 from geoldp.warehouse.scaffold import create_project
 
 N_REPORTS, LIMIT = 50_000_000, 1.5
@@ -35,8 +33,8 @@ def load(setup: Setup) -> Iterator[Row]:
         pairs = []
         for _ in range(setup.repeats):
             project = create_project(setup.folder / "load")
-            ours = _cpu_seconds([SCRIPTS / "geoldp", "load", file], project.root)
-            pairs.append((ours, _cpu_seconds([sys.executable, "-c", copy], project.root)))
+            ours = geoldp(project.root, f"load ../{file.name}").cpu_seconds
+            pairs.append((ours, python(project.root, ["-c", copy]).cpu_seconds))
             with duckdb.connect(project.warehouse) as connection:
                 [(n_stored,)] = connection.sql("select count(value) from ldp_reports").fetchall()
             if n_stored != n_reports:
@@ -45,11 +43,4 @@ def load(setup: Setup) -> Iterator[Row]:
         file.unlink()
         ours, bare = map(median, zip(*pairs, strict=True))
         work = f"`geoldp load`, {n_reports:,} reports {shape}"
-        yield Row(work, ours, bare, "CPU s", f"at most {LIMIT} times", ours / bare, ours <= LIMIT * bare)
-
-
-def _cpu_seconds(command: list[str | Path], folder: Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    timed(command, folder)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+        yield Row.at_most(work, ours, bare, "CPU s", LIMIT)

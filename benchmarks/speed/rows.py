@@ -15,6 +15,5 @@ class Row:
 
     @classmethod
     def at_most(cls, work: str, ours: float, baseline: float, unit: str, limit: float) -> "Row":
-        return cls(
-            work, ours, baseline, unit, f"at most {limit:g} times", ours / baseline, ours <= limit * baseline
-        )
+        target = "at most the baseline" if limit == 1 else f"at most {limit:g} times"
+        return cls(work, ours, baseline, unit, target, ours / baseline, ours <= limit * baseline)

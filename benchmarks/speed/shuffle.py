@@ -1,10 +1,8 @@
 """The whole commands of a shuffled protocol: the accountant's time, the shuffler's memory, and opening."""
 
 import os
-import subprocess
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -13,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
-from benchmarks.speed.warehouses import CELLS, SCRIPTS
+from benchmarks.speed.warehouses import CELLS
 from geoldp import Protocol
 from geoldp.device import envelope
 from geoldp.shuffling.keys import read_private_key
@@ -25,22 +24,15 @@ SHUFFLED, OPENED = 10_000_000, 300_000
 LIBRARY_SAMPLE = 20_000
 
 
-@dataclass(frozen=True)
-class Cost:
-    cpu_seconds: float  # with its workers
-    seconds: float
-    gigabytes: float
-
-
 def measure(folder: Path, scale: float) -> Iterator[Row]:
-    _run(folder, "init shuffled")
+    geoldp(folder, "init shuffled")
     project = folder / "shuffled"
-    plan = _run(project, f"plan --alphabet-size {CELLS} --crowd 10000000 --crowd-epsilon 0.1")
-    yield _at_most("`plan` for a crowd of 10 million", plan.cpu_seconds, 10, "CPU seconds", 1)
+    plan = geoldp(project, f"plan --alphabet-size {CELLS} --crowd 10000000 --crowd-epsilon 0.1")
+    yield Row.at_most("`plan` for a crowd of 10 million", plan.cpu_seconds, 10, "CPU seconds", 1)
 
-    _run(project, "keygen key")
-    _run(project, f"alphabet cells --labels {','.join(f'c{index}' for index in range(CELLS))}")
-    _run(project, "protocol p --alphabet cells --crowd 1000 --per week --epsilon 6 --public-key key.pub")
+    geoldp(project, "keygen key")
+    geoldp(project, f"alphabet cells --labels {','.join(f'c{index}' for index in range(CELLS))}")
+    geoldp(project, "protocol p --alphabet cells --crowd 1000 --per week --epsilon 6 --public-key key.pub")
     yield _shuffle(project, round(SHUFFLED * scale))
     yield from _load(project, round(OPENED * scale))
 
@@ -53,11 +45,11 @@ def _shuffle(project: Path, n: int) -> Row:
             sha256(number) || sha1(number) as sealed
         from (select cast(row % {n} as varchar) as number from range({n + n // 100}) as rows (row))
     """).to_parquet(str(project / "inbox.parquet"))
-    cost = _run(project, "shuffle inbox.parquet --protocol-file protocols/p.json --output out")
+    cost = geoldp(project, "shuffle inbox.parquet --protocol-file protocols/p.json --output out")
     if (released := pq.read_metadata(project / "out" / f"p_{DAY}.parquet").num_rows) != n:
         raise RuntimeError(f"The shuffler released {released:,} of {n:,} envelopes.")
     work = f"`shuffle` of {n / 1e6:.3g} million envelopes, in {cost.cpu_seconds:.0f} CPU seconds"
-    return _at_most(work, cost.gigabytes, 2, "GB", 1)
+    return Row.at_most(work, cost.gigabytes, 2, "GB", 1)
 
 
 def _load(project: Path, n: int) -> Iterator[Row]:
@@ -74,26 +66,12 @@ def _load(project: Path, n: int) -> Iterator[Row]:
         envelope.SUITE.decrypt(one, key, info)
     library = (time.process_time() - start) * n / len(sample)
 
-    cost = _run(project, "load batch.parquet --private-key key")
+    cost = geoldp(project, "load batch.parquet --private-key key")
     with duckdb.connect(project / "warehouse.duckdb") as connection:
         if connection.sql("select count(*) from ldp_reports where value >= 0").fetchall() != [(n,)]:
             raise RuntimeError("Some envelopes were not opened.")
     work, cores = f"`load` of {n:,} envelopes, beside the library's bare loop", os.cpu_count() or 1
-    yield _at_most(work, cost.cpu_seconds, library, "CPU seconds", 1.5)
-    yield _at_most(
+    yield Row.at_most(work, cost.cpu_seconds, library, "CPU seconds", 1.5)
+    yield Row.at_most(
         f"The same, with that loop spread over {cores} cores", cost.seconds, library / cores, "seconds", 1.5
     )
-
-
-def _run(folder: Path, line: str) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen([SCRIPTS / "geoldp", *line.split()], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"`geoldp {line[:60]}` failed.")
-    return Cost(usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
-
-
-def _at_most(work: str, ours: float, baseline: float, unit: str, limit: float) -> Row:
-    target = "at most the baseline" if limit == 1 else f"at most {limit:g} times"
-    return Row(work, ours, baseline, unit, target, ours / baseline, ours <= limit * baseline)

@@ -1,8 +1,6 @@
-"""Projects filled with randomized reports, and the time that dbt spends on them."""
+"""Projects filled with randomized reports, and the time that a build of them takes."""
 
 import shutil
-import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -10,18 +8,16 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.speed.commands import geoldp
 from geoldp import Alphabet, Protocol
 from geoldp.device.randomness import RandomSource
 from geoldp.seeds.store import add_alphabets, add_protocols
 from geoldp.simulation.reports import payload_array, random_uuids
-from geoldp.warehouse.dbt import run_dbt
+from geoldp.warehouse.build import build
 from geoldp.warehouse.scaffold import create_project
 
 CELLS, EPSILON, DAYS = 1000, 2, 28
 RESENT_SHARE = 0.01
-SCRIPTS = Path(sys.executable).parent
-# Every model that reads reports or their tallies on the way to the estimates.
-RAW_TO_ESTIMATES = "stg_ldp__reports+,+ldp__cell_estimates"
 
 
 class Bench:
@@ -37,7 +33,7 @@ class Bench:
                 profile.read_text().replace("# memory_limit: 2GB", f"memory_limit: {memory_limit}")
             )
         self.n_reports = 0
-        run_dbt(self.project, ["build", "--select", "+ldp__cell_estimates", "--indirect-selection", "empty"])
+        build(self.project)
 
     def add_days(self, days: range, n_a_day: int, *, with_ids: bool) -> None:
         """With ids, the last 1% of each day's reports are resends of its first."""
@@ -72,17 +68,16 @@ class Bench:
                 "select distinct protocol_id, report_date, [2, 1] as bits from ldp_reports"
             )
 
-    def time_models(self, *, full_refresh: bool) -> float:
-        """On one dbt thread, so that the models' times add up. Each query still uses every core."""
-        flags = ["--full-refresh"] if full_refresh else []
-        results = run_dbt(self.project, ["run", "--select", RAW_TO_ESTIMATES, "--threads", "1", *flags])
+    def time_build(self) -> float:
+        """The seconds that all of `geoldp build --full-refresh` takes."""
+        seconds = geoldp(self.project.root, "build --full-refresh").seconds
         with duckdb.connect(self.project.warehouse) as connection:
             [(counted,)] = connection.sql(
                 "select coalesce(sum(n_reports), 0) from ldp__cell_estimates where cell_index = 0"
             ).fetchall()
         if counted != self.n_reports:
             raise RuntimeError(f"The models counted {counted:,} of {self.n_reports:,} reports.")
-        return sum(result.execution_time for result in results)
+        return seconds
 
     def time_query(self, sql: str, repeats: int) -> float:
         """Each run on a new connection, as a build has."""
@@ -94,16 +89,5 @@ class Bench:
                 times.append(time.perf_counter() - start)
         return float(np.median(times))
 
-    def time_build(self) -> float:
-        return timed([SCRIPTS / "geoldp", "build", "--full-refresh"], self.project.root)
-
     def remove(self) -> None:
         shutil.rmtree(self.project.root)
-
-
-def timed(command: list[str | Path], folder: Path) -> float:
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(done.stdout + done.stderr)
-    return time.perf_counter() - start

@@ -2,20 +2,20 @@
 
 import datetime
 import io
-import os
 import shutil
 import subprocess
-import sys
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 import duckdb
 import h3
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.speed.commands import CHECKOUT, geoldp
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from geoldp import Alphabet, Protocol
@@ -24,24 +24,9 @@ from geoldp.seeds.store import add_alphabets, add_protocols
 from geoldp.warehouse.build import build
 from geoldp.warehouse.scaffold import create_project
 
-CHECKOUT = Path(__file__).parents[2]
 RELEASE_1_0 = "18981e8"
 FIRST_DAY = datetime.date(2024, 1, 1)
 A_DAY, AN_HOUR = 20_000, 833
-
-
-def geoldp(folder: Path, *arguments: str, code: Path = CHECKOUT) -> tuple[float, float]:
-    """The CPU seconds and the peak gigabytes of a command."""
-    process = subprocess.Popen(
-        [sys.executable, "-m", "geoldp", *arguments],
-        cwd=folder,
-        env={**os.environ, "PYTHONPATH": str(code / "udfs")},
-        stdout=subprocess.DEVNULL,
-    )
-    _, status, used = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"geoldp {' '.join(arguments)} failed in {folder}.")
-    return used.ru_utime + used.ru_stime, used.ru_maxrss / 2**20
 
 
 def empty(setup: Setup) -> Iterator[Row]:
@@ -52,8 +37,8 @@ def empty(setup: Setup) -> Iterator[Row]:
         files.extractall(old, filter="data")
     seconds: dict[Path, list[list[float]]] = {CHECKOUT: [], old: []}
     for code in [CHECKOUT, old] * setup.repeats:
-        geoldp(setup.folder, "init", folder.name, code=code)
-        seconds[code].append([geoldp(folder, "build", code=code)[0] for _ in range(2)])
+        geoldp(setup.folder, f"init {folder.name}", code)
+        seconds[code].append([geoldp(folder, "build", code).cpu_seconds for _ in range(2)])
         shutil.rmtree(folder)
     for place, which in enumerate(["first", "second"]):
         ours, theirs = (median(run[place] for run in seconds[code]) for code in (CHECKOUT, old))
@@ -90,6 +75,11 @@ class City:
                 [self.protocol.fingerprint],
             )
 
+    def catch_up(self) -> None:
+        """An untimed build. Smoothing 300 days takes long, and no later build reads the stored counts."""
+        with patch("geoldp.smoothing.smooth.smooth_with_history", lambda _, given, *__: given.counts):
+            build(self.project, "day")
+
     def smooth(self, is_on: bool) -> None:
         path = self.project.root / "dbt_project.yml"
         path.write_text(path.read_text().replace(f"ing: {not is_on}".lower(), f"ing: {is_on}".lower()))
@@ -102,12 +92,15 @@ def hourly(setup: Setup) -> Iterator[Row]:
         n_days = history
         for is_smoothed in (False, True):
             city.smooth(is_smoothed)
-            build(city.project, "day")
+            city.catch_up()
             runs = []
             for _ in range(setup.repeats):
                 city.add(range(history, history + 1), AN_HOUR)
                 runs.append(geoldp(city.project.root, "build"))
-            costs[history, is_smoothed] = median(run[0] for run in runs), max(run[1] for run in runs)
+            costs[history, is_smoothed] = (
+                median(run.cpu_seconds for run in runs),
+                max(run.gigabytes for run in runs),
+            )
     for is_smoothed in (False, True):
         work = f"An hour's reports after 300 days, smoothing {'on' if is_smoothed else 'off'}"
         (early, _), (late, memory) = costs[30, is_smoothed], costs[300, is_smoothed]
