@@ -1,9 +1,10 @@
-"""The example in Chromium, and the payload vectors, through `load` and one `build`."""
+"""The example in Chromium, envelopes from Node and the vectors, through `load` and one `build`."""
 
 import json
 import re
 import shutil
 import subprocess
+import sys
 from collections import Counter
 from datetime import timedelta
 
@@ -13,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from geoldp import Alphabet, Protocol
 from geoldp.warehouse.load import load_files
-from support.node import CLIENT
+from support.node import CLIENT, TOOLS, run
 from support.vectors import cases, named, protocol_files
 from support.warehouse import MONDAY, Warehouse
 
@@ -26,9 +27,8 @@ expect.set_options(timeout=60_000)
 @pytest.fixture(scope="module")
 def warehouse(tmp_path_factory):
     warehouse = Warehouse(tmp_path_factory.mktemp("warehouse"), smoothing=False)
-    warehouse.add(
-        PROTOCOL, *(named(id) for id in sorted({case["protocol_id"] for case in PAYLOADS.values()}))
-    )
+    # The build checks each fingerprint in SQL, and so runs those vectors too.
+    warehouse.add(PROTOCOL, *map(named, protocol_files()))
     return warehouse
 
 
@@ -115,7 +115,28 @@ def uploads(site, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def built(warehouse, uploads):
+def batch(warehouse, tmp_path_factory):
+    """At epsilon 20 these six devices all tell the truth, but for once in 10^8 runs."""
+    root, key = warehouse.project.root, tmp_path_factory.mktemp("keys") / "key"
+
+    def geoldp(line):
+        run(sys.executable, "-m", "geoldp", *line.split(), cwd=root)
+
+    geoldp(f"keygen {key}")
+    geoldp("alphabet ways --labels walk,bike,bus")
+    geoldp(f"protocol crowd --alphabet ways --epsilon 20 --crowd 6 --per week --public-key {key}.pub")
+    answers = ["walk", "bus", "bus", "bike", "bus", "walk"]
+    lines = run(
+        "node", TOOLS / "reports.js", root / "protocols" / "crowd.json", MONDAY + timedelta(3), *answers
+    )
+    rows = [json.dumps(json.loads(line) | {"sender": f"s{i}"}) for i, line in enumerate(lines.splitlines())]
+    (root / "envelopes.jsonl").write_text("\n".join([*rows, rows[0]]))
+    geoldp("shuffle envelopes.jsonl --protocol-file protocols/crowd.json --output batches")
+    geoldp(f"load batches --private-key {key}")
+
+
+@pytest.fixture(scope="module")
+def built(warehouse, uploads, batch):
     inbox = warehouse.project.root / "inbox"
     vectors = warehouse.project.root / "vectors.jsonl"
     with vectors.open("w") as file:
@@ -144,12 +165,15 @@ def test_each_report_is_counted_once(built, uploads):
     assert dict(rejected.to_numpy()) == {"resent_id": len(stored) - 12}
 
 
+def test_envelopes_pass_the_shuffler_and_open(built):
+    support = built.query("select cell, support_count from ldp__cell_estimates where protocol_id = 'crowd'")
+    assert dict(support.to_numpy()) == {"walk": 2, "bike": 1, "bus": 3}
+
+
 def test_the_warehouse_counts_exactly_the_valid_payload_vectors(built):
     def days(table):
-        found = built.query(
-            f"select distinct report_date::text as day from {table} where protocol_id != 'city_v1'"
-        )
-        return set(found.day)
+        found = built.query(f"select protocol_id, report_date::text as day from {table}")
+        return set(found.day[found.protocol_id.isin(protocol_files())])
 
     assert days("ldp__daily_tallies") == {day for day, case in PAYLOADS.items() if case["valid"]}
     assert days("ldp__rejections") == {day for day, case in PAYLOADS.items() if not case["valid"]}

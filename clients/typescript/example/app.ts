@@ -17,7 +17,7 @@ async function main(): Promise<void> {
   async function checkIn(): Promise<string> {
     const report = await device.report(form.lat.valueAsNumber, form.lon.valueAsNumber, new Date());
     await outbox.add(report);
-    return report ? JSON.stringify(report, null, 2) : "No report: over the cap, or not sampled.";
+    return report ? JSON.stringify(report) : "No report: over the cap, or not sampled.";
   }
 
   async function showStatus(): Promise<void> {

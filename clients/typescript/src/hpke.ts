@@ -1,8 +1,6 @@
 /** `geoldp/hpke`: what a shuffled protocol needs, on a platform whose Web Crypto has X25519. */
 
-// Web Crypto's HKDF takes longer, as each of its small steps is a call to another thread.
-import { KDF_HKDF_SHA256 } from "@panva/hpke-noble";
-import { AEAD_AES_128_GCM, CipherSuite, KEM_DHKEM_X25519_HKDF_SHA256 } from "hpke";
+import { AEAD_AES_128_GCM, CipherSuite, KDF_HKDF_SHA256, KEM_DHKEM_X25519_HKDF_SHA256 } from "hpke";
 import { sealWith } from "./protocol/suite.js";
 
 export const seal = sealWith(

@@ -175,6 +175,16 @@ test("envelopes and the shuffler's token go to the shuffler alone", async (t) =>
   assert.equal((await outbox.status()).waiting, 1);
 });
 
+test("an outbox does not keep waking for reports that it has no address for", async (t) => {
+  const { storage, outbox, wait } = await setUp(t, 0);
+  await new Outbox(storage, { shuffler: { url: SHUFFLER }, maxDelayMs: 0 }).add(SEALED);
+  const flush = t.mock.method(outbox, "flush");
+  outbox.start();
+  await wait(50, 1000);
+  outbox.stop();
+  assert.equal(flush.mock.callCount(), 1);
+});
+
 test("an envelope is due before its batch can close", async (t) => {
   const { outbox } = await setUp(t, 0, { shuffler: { url: SHUFFLER }, maxDelayMs: 600 * MINUTE });
   t.mock.timers.setTime(Date.parse(`${DAY}T23:58:00Z`));

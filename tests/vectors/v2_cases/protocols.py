@@ -47,7 +47,7 @@ _FINE = h3.latlng_to_cell(40.758, -73.9855, 9)
 SEAM_CELLS = [h3.cell_to_parent(h3.latlng_to_cell(*ON_A_SEAM, 9), 7), h3.latlng_to_cell(*ON_A_SEAM, 7)]
 MIXED = Alphabet.from_h3("mixed", [*SEAM_CELLS, _FINE, "85080003fffffff"])
 MODES = Alphabet.from_labels("modes", ["walk", "bike", "bus", "7"])
-YES_NO = Alphabet.from_labels("yes_no", ["no", "yes"])
+YES_NO = Alphabet.from_labels("no_yes", ["no", "yes"])
 EXTREMES = Alphabet.from_edges("extremes", [-1.5e21, 0, 1e-7, 0.1])
 MANY = Alphabet.from_labels("many", [f"n{i}" for i in range(17)])
 

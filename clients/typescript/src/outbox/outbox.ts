@@ -98,7 +98,7 @@ export class Outbox {
   }
 
   status(): Promise<OutboxStatus> {
-    return this.#queue.status();
+    return this.#queue.status(() => true);
   }
 
   /** Discards every waiting report, as when a user opts out. It also mends a damaged outbox, and refunds nothing. */
@@ -145,8 +145,8 @@ export class Outbox {
       await this.flush();
       this.#failures = 0;
       // Another tab may add a report and then close, so an idle outbox still looks once a minute.
-      const wait = ((await this.status()).nextDue ?? Infinity) - Date.now();
-      this.#wakeIn(Math.min(Math.max(wait, this.#retryMs / 100), MINUTE));
+      const { nextDue } = await this.#queue.status(({ isSealed }) => this.#endpoints.has(isSealed));
+      this.#wakeIn(Math.min(Math.max((nextDue ?? Infinity) - Date.now(), 0), MINUTE));
     } catch (error) {
       // The jitter keeps devices from coming back all at once. It need not be secret.
       this.#wakeIn(Math.min(this.#retryMs * 2 ** this.#failures++, HOUR) * (1 - Math.random() / 2));

@@ -87,12 +87,15 @@ export class Queue {
     });
   }
 
-  status(): Promise<OutboxStatus> {
-    return this.#update(({ items, dropped }) => ({
-      waiting: items.length,
-      dropped,
-      nextDue: items.length ? items.reduce((first, { due }) => Math.min(first, due), Infinity) : null,
-    }));
+  status(isCounted: (item: Item) => boolean): Promise<OutboxStatus> {
+    return this.#update(({ items, dropped }) => {
+      const dues = items.filter(isCounted).map(({ due }) => due);
+      return {
+        waiting: dues.length,
+        dropped,
+        nextDue: dues.length ? dues.reduce((a, b) => Math.min(a, b)) : null,
+      };
+    });
   }
 
   clear(): Promise<void> {
