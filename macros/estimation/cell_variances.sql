@@ -1,6 +1,6 @@
 {#
     The number of reports that support each cell, for each protocol and period, leaving out cells with none.
-    A mechanism's `decoder(votes, protocols, keys)` gives these rows for its own protocols, or none if it has no protocol.
+    A mechanism's `decoder(votes, protocols, keys)` gives these rows for its own protocols, or none if it has none.
 #}
 {% macro ldp_support_counts(tallies, protocols) -%}
     {%- set mechanisms = geoldp.ldp_mechanisms() -%}
@@ -15,7 +15,9 @@
     from votes
     inner join {{ protocols }} as protocols using (protocol_id)
     where mechanism in (
-        {%- for name, mechanism in mechanisms.items() if 'decoder' not in mechanism %}'{{ name }}'{{ ', ' if not loop.last }}{% endfor -%}
+        {%- for name, mechanism in mechanisms.items() if 'decoder' not in mechanism %}
+        '{{ name }}'{{ ', ' if not loop.last }}
+        {%- endfor %}
     )
     {%- for mechanism in mechanisms.values() if 'decoder' in mechanism %}
     {%- set decoded = mechanism.decoder('votes', protocols, ['period_start']) %}

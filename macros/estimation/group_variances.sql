@@ -1,13 +1,15 @@
 {#
     For most mechanisms, how often two cells are supported together depends only on whether the device is in
     one of them. Where a device in a third cell also lifts it from pair_outside to pair_inside, the mechanism's
-    `couplings(members, protocols)` counts those ordered pairs, for each group and third cell.
-    `members` has protocol_id, group_id, n_cells and cell_index.
+    `couplings(members, protocols, is_brief)` counts those ordered pairs, for each group and third cell.
+    `members` has protocol_id, group_id, n_cells and cell_index. `is_brief` asks for short SQL, for a single group.
 #}
-{% macro ldp_group_couplings(members, protocols) -%}
-    select protocol_id, group_id, cell_index, cast(0 as bigint) as n_pairs from {{ members }} as members where false
+{% macro ldp_group_couplings(members, protocols, is_brief=false) -%}
+    select protocol_id, group_id, cell_index, cast(0 as bigint) as n_pairs, false as is_member
+    from {{ members }} as members
+    where false
     {%- for mechanism in geoldp.ldp_mechanisms().values() if 'couplings' in mechanism %}
-    {%- set coupled = mechanism.couplings(members, protocols) %}
+    {%- set coupled = mechanism.couplings(members, protocols, is_brief) %}
     {%- if coupled %}
 
     union all
@@ -45,18 +47,12 @@
         group by protocol_id, period_start
     ),
 
-    pair_counts as (
+    paired as (
         select
-            protocol_id, group_id,
-            sum(case when members.n_cells is not null then n_pairs else 0 end) as pairs_inside,
-            sum(case when members.n_cells is null then n_pairs else 0 end) as pairs_outside
-        from {{ couplings }} as couplings
-        left join {{ members }} as members using (protocol_id, group_id, cell_index)
-        group by protocol_id, group_id
-    ),
-
-    paired_support as (
-        select protocol_id, period_start, group_id, sum({{ geoldp.ldp_double('n_pairs') }} * support_count) as paired_support
+            protocol_id, period_start, group_id,
+            sum(case when is_member then {{ geoldp.ldp_double('n_pairs') }} else 0 end) as pairs_inside,
+            sum(case when is_member then 0 else {{ geoldp.ldp_double('n_pairs') }} end) as pairs_outside,
+            sum({{ geoldp.ldp_double('n_pairs') }} * support_count) as paired_support
         from {{ couplings }} as couplings
         inner join {{ cell_variances }} as cells using (protocol_id, cell_index)
         group by protocol_id, period_start, group_id
@@ -65,14 +61,13 @@
     joined as (
         select
             *,
-            coalesce({{ geoldp.ldp_double('pairs_inside') }} / n_cells, 0) as mean_inside,
-            coalesce({{ geoldp.ldp_double('pairs_outside') }} / nullif(n_all_cells - n_cells, 0), 0) as mean_outside,
+            coalesce(pairs_inside / n_cells, 0) as mean_inside,
+            coalesce(pairs_outside / nullif(n_all_cells - n_cells, 0), 0) as mean_outside,
             (pair_inside - pair_outside) / pow(p - q, 2) as variance_a_pair
         from sums
         inner join {{ totals }} as totals using (protocol_id, period_start)
         inner join wholes using (protocol_id, period_start)
-        left join pair_counts using (protocol_id, group_id)
-        left join paired_support using (protocol_id, period_start, group_id)
+        left join paired using (protocol_id, period_start, group_id)
     ),
 
     coupled as (
@@ -80,7 +75,8 @@
             *,
             variance_a_pair * greatest(
                 mean_outside * n_reports + (
-                    coalesce(paired_support, 0) - mean_inside * support_count - mean_outside * (all_support - support_count)
+                    coalesce(paired_support, 0) - mean_inside * support_count
+                    - mean_outside * (all_support - support_count)
                 ) / (p - q),
                 0
             ) as coupled_constant,

@@ -51,6 +51,7 @@
 
     select
         protocol_id, period_start, period_end, n_reports, n_asked, max_repeats, max_ticks,
+        case when max_reports is not null then least(max_reports * n_rounds, n_reports) end as max_sent,
         pair_inside, pair_outside, memo_p, memo_q, memo_pair_inside, memo_pair_outside,
         estimated_total,
         estimated_total / n_reports as scale,

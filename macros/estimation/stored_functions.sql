@@ -36,6 +36,11 @@
             'description': 'The estimate of a sum of cells over these days. The list holds cells or their indices.',
             'body': geoldp.ldp_sum_function(),
         },
+        {
+            'signature': 'ldp_region_range(protocol_id, region_set, first_day, last_day)',
+            'description': 'The estimate of every region of a set over these days, on each part that the set divides.',
+            'body': geoldp.ldp_region_range_function(),
+        },
     ]) -%}
 {% endmacro %}
 
@@ -75,6 +80,15 @@
 {%- endmacro %}
 
 
+{% macro ldp_region_range_function() -%}
+    table select answer.*
+    from
+        (select region_set as asked_set, {{ geoldp.ldp_asked_columns() }}),
+        query('{{ geoldp.ldp_region_range_query() | replace("'", "''") }}') as answer
+    order by answer.part_name, answer.region
+{%- endmacro %}
+
+
 {% macro ldp_when_no_protocol() -%}
     when asked_protocol not in (select protocol_id from ldp__protocols)
         then error('there is no protocol "' || asked_protocol || '": see ldp__protocols')
@@ -96,14 +110,18 @@
     ),
 
     range_tallies as (
-        select protocol_id, report_date, asked_first as period_start, asked_last + 1 as period_end, payload_index, n_reports, n_votes
+        select
+            protocol_id, report_date, asked_first as period_start, asked_last + 1 as period_end,
+            payload_index, n_reports, n_votes
         from ldp__daily_tallies
         inner join range_protocols using (protocol_id)
         where report_date between asked_first and asked_last
     ),
 
     range_days as (
-        select protocol_id, report_date, period_start, period_end, sum(n_reports) as n_reports from range_tallies group by all
+        select protocol_id, report_date, period_start, period_end, sum(n_reports) as n_reports
+        from range_tallies
+        group by all
     ),
 
     range_totals as ({{ geoldp.ldp_period_totals('range_days', 'range_protocols') }}),
@@ -135,12 +153,15 @@
             protocol_id,
             case
                 {{ geoldp.ldp_when_no_protocol() }}
-                when cell_index is null then error('protocol "' || asked_protocol || '" has no cell "' || item || '": see ldp__cells')
+                when cell_index is null
+                    then error('protocol "' || asked_protocol || '" has no cell "' || item || '": see ldp__cells')
                 else cell_index
             end as cell_index
         from asked
         left join (
-            select protocol_id, cell_index, unnest([cast(cell_index as varchar), cell]) as item, unnest([true, false]) as is_index
+            select
+                protocol_id, cell_index,
+                unnest([cast(cell_index as varchar), cell]) as item, unnest([true, false]) as is_index
             from ldp__cells
             where protocol_id = asked_protocol
         ) using (item, is_index)
@@ -148,10 +169,68 @@
 
     range_members as (select *, 1 as group_id, count(*) over () as n_cells from found),
 
-    range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols') }})
+    range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols', is_brief=true) }})
 
     select
         protocol_id, period_start, period_end, n_cells, n_reports,
         estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note
     from ({{ geoldp.ldp_group_variances('range_members', 'range_couplings', 'range_cells', 'range_totals') }})
+{%- endmacro %}
+
+
+{# A set is a named one, or the H3 parents at any resolution. #}
+{% macro ldp_region_range_query() -%}
+    {%- set resolution = "try_cast(regexp_extract(asked_set, '^h3_res_([0-9]{1,2})$', 1) as int)" -%}
+    {{ geoldp.ldp_range_steps() }},
+
+    asked_values as (
+        select * from ({{ geoldp.ldp_part_values('ldp__cells') }})
+        inner join ldp__protocol_parts using (protocol_id, part_name)
+        where protocol_id = asked_protocol
+    ),
+
+    found as (
+        select protocol_id, cell_index, part_name, region
+        from asked_values
+        inner join ldp__regions using (protocol_id, alphabet_id, cell)
+        where region_set = asked_set
+
+        union all
+
+        select protocol_id, cell_index, part_name, {{ geoldp.ldp_h3_parent('cell', 'least(' ~ resolution ~ ', 15)') }}
+        from asked_values
+        where alphabet_kind = 'h3' and {{ resolution }} <= {{ geoldp.ldp_h3_resolution('cell') }}
+    ),
+
+    range_members as (
+        select
+            *, dense_rank() over (order by part_name, region) as group_id,
+            count(*) over (partition by part_name, region) as n_cells
+        from found
+    ),
+
+    range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols') }}),
+
+    {# The outer join leaves one row with no group when the set has no region. -#}
+    names as (
+        select distinct
+            part_name, region,
+            case
+                {{ geoldp.ldp_when_no_protocol() }}
+                when group_id is null
+                    then error('protocol "' || asked_protocol || '" has no region set "' || asked_set
+                        || '": see ldp__regions')
+                else group_id
+            end as group_id
+        from (select 1)
+        left join range_members on true
+    )
+
+    select
+        protocol_id, period_start, period_end, part_name, asked_set as region_set, region, n_cells, n_reports,
+        estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note
+    from names
+    left join ({{ geoldp.ldp_group_variances('range_members', 'range_couplings', 'range_cells', 'range_totals') }})
+        using (group_id)
+    where coalesce(n_reports, group_id - group_id) > 0
 {%- endmacro %}

@@ -13,6 +13,7 @@
         'protocol_with_regions': (by_protocol, geoldp.ldp_protocol_with_regions_needs),
         'period': (by_period, geoldp.ldp_period_needs),
         'period_and_previous': (by_period, geoldp.ldp_period_and_previous_needs),
+        'recent_periods': (by_protocol, geoldp.ldp_recent_periods_needs),
         'series_period': ({'owner': 'series', 'day': 'period_start'}, geoldp.ldp_series_period_needs),
     }[name] -%}
     {%- do return({'key': key, 'input_key': by_period if 'period' in name else key, 'needs': needs()}) -%}
@@ -59,7 +60,7 @@
     {{ geoldp.ldp_protocol_needs() }}
     union all
     select {{ geoldp.ldp_own_key(
-        'protocol_id', geoldp.ldp_undated(), 'sum(' ~ geoldp.ldp_hash(['region_set', 'region', 'alphabet_id', 'cell']) ~ ')'
+        'protocol_id', geoldp.ldp_undated(), 'sum(' ~ geoldp.ldp_hash(['region_set', 'region', 'alphabet_id', 'cell', 'outside_share', 'missed_share']) ~ ')'
     ) }}
     from {{ ref('int_ldp__protocol_parts') }} as parts
     inner join {{ ref('stg_ldp__regions') }} as regions using (alphabet_id)
@@ -72,13 +73,23 @@
 {%- endmacro %}
 
 
+{# A period can become whole while its tallies stay the same. #}
 {% macro ldp_period_and_previous_needs() -%}
-    {{ geoldp.ldp_period_needs() }}
-    union all
-    select later.protocol_id, later.period_start, earlier.protocol_id, earlier.period_start, earlier.signature
+    select
+        later.protocol_id as owner, later.period_start as first_day,
+        inputs.protocol_id as input_owner, inputs.period_start as input_day,
+        inputs.signature || {{ geoldp.ldp_text('inputs.is_partial') }} as signature
     from {{ ref('int_ldp__periods') }} as later
-    inner join {{ ref('int_ldp__periods') }} as earlier
-        on later.protocol_id = earlier.protocol_id and later.period_start = earlier.period_end
+    inner join {{ ref('int_ldp__periods') }} as inputs
+        on later.protocol_id = inputs.protocol_id and later.period_start in (inputs.period_start, inputs.period_end)
+{%- endmacro %}
+
+
+{% macro ldp_recent_periods_needs() -%}
+    select
+        protocol_id as owner, {{ geoldp.ldp_undated() }} as first_day,
+        protocol_id as input_owner, period_start as input_day, signature
+    from ({{ geoldp.ldp_trend_window() }}) as recent
 {%- endmacro %}
 
 

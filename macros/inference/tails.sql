@@ -16,6 +16,13 @@
 {%- endmacro %}
 
 
+{# The z with the same tail as Student's t (Wallace, 1959). Far out it errs towards a smaller z. #}
+{% macro ldp_student_as_normal(t, freedom) -%}
+    (sqrt(({{ freedom }}) * ln(1 + pow({{ t }}, 2) / ({{ freedom }})))
+        * (8 * ({{ freedom }}) + 1) / (8 * ({{ freedom }}) + 3))
+{%- endmacro %}
+
+
 {# One term of a likelihood-ratio statistic. #}
 {% macro ldp_deviance(observed, expected) -%}
     2 * ({{ observed }}) * ln(({{ observed }}) / ({{ expected }}))

@@ -11,7 +11,8 @@
         'faults': {'subset_size >= alphabet_size': 'needs a subset_size below its number of cells'},
         'p': stored.p, 'q': stored.q,
         'pair_inside': '{p} * (subset_size - 1) / ({d} - 1)'.format(p=stored.p, d=d),
-        'pair_outside': '(subset_size - 1) * (subset_size - 2 * {p}) / (({d} - 1) * greatest({d} - 2, 1))'.format(p=stored.p, d=d),
+        'pair_outside': '(subset_size - 1) * (subset_size - 2 * {p}) / (({d} - 1) * greatest({d} - 2, 1))'
+            .format(p=stored.p, d=d),
         'best_p': choose.format(more.p, fewer.p), 'best_q': choose.format(more.q, fewer.q),
     }) -%}
 {% endmacro %}

@@ -126,6 +126,8 @@ models:
       - *period_start
       - *period_end
       - *n_reports
+      - name: max_sent
+        description: The most reports that the cap lets one device send in the period. Null without a cap.
       - name: n_asked
         description: The population times the days on which it could report.
       - &max_repeats
@@ -258,22 +260,39 @@ models:
       - *cell_index
       - &group_kind
         name: group_kind
-        description: region, margin, pair (of margins), other (cells outside the map) or all.
-      - &group_set
-        name: group_set
-        description: The region set, or the part.
+        description: >
+          region, flow (between regions), margin, pair (of margins), map_pair (of two maps), below or above (a cut
+          between buckets), other (cells outside the map) or all.
+      - &group_part
+        name: part_name
+        description: The part that the group divides.
       - &group_name
         name: group_name
         description: The region, or the part's value.
       - &group_index
         name: group_index
-        description: The index of a margin's value.
-      - &second_set
-        name: second_set
-        description: The second part of a pair.
+        description: The index of a margin's value, or of a cut.
+      - &second_part
+        name: second_part
+        description: The second part of a pair or flow.
       - &second_name
         name: second_name
-        description: The value of that part.
+        description: The value or region of that part.
+      - &region_set
+        name: region_set
+        description: The set of a region or flow.
+      - &group_is_other
+        name: is_other
+        description: Whether the group lies outside a map.
+      - &is_first
+        name: is_first
+        description: Whether no earlier part has this region. For an H3 parent, whether no earlier part has hexagons.
+      - &outside_share
+        name: outside_share
+        description: The share of the area of a named region's cells that lies outside its boundary.
+      - &missed_share
+        name: missed_share
+        description: The share of the boundary's area that they do not cover.
       - &group_id
         name: group_id
         description: The group, numbered within its protocol.
@@ -289,6 +308,8 @@ models:
       - *cell_index
       - name: n_pairs
         description: How many ordered pairs.
+      - name: is_member
+        description: Whether the cell is in the group.
 
   - name: int_ldp__group_variances
     description: Each group's estimate and interval, and its variance as a function of the true count.
@@ -325,14 +346,19 @@ models:
       - *counted_unit
       - *interval_note
       - *group_kind
-      - *group_set
+      - *group_part
       - *group_name
       - *group_index
-      - *second_set
+      - *second_part
       - *second_name
+      - *region_set
+      - *group_is_other
+      - *is_first
+      - *outside_share
+      - *missed_share
 
   - name: int_ldp__accuracy_checks
-    description: The health checks sample_size and other_share.
+    description: The health checks sample_size, other_share and region_mismatch.
     columns:
       - *protocol_id
       - *period_start

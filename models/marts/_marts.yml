@@ -186,25 +186,35 @@ models:
         data_type: double
         description: The chance of this much support if the cell were empty.
       - *counted_unit
+      - &rank_low
+        name: rank_low
+        data_type: bigint
+        description: The best rank that the intervals allow; 1 is the busiest. Null for a map's `other`, and with no interval.
+      - &rank_high
+        name: rank_high
+        data_type: bigint
+        description: The worst rank that they allow.
 
   - name: ldp__region_estimates
     description: >
       Sums of cells, for named regions and H3 parents. A region counts only its cells that are in the
-      alphabet.
+      alphabet. In a product it is that of the first part that has it.
     data_tests:
       - geoldp.ldp_sound_rows:
           name: ldp__region_estimates_has_sound_rows
           arguments:
             key: protocol_id, period_start, region_set, region
             has_interval: true
-    columns:
+    columns: &region_columns
       - *protocol_id
       - *period_start
       - *period_end
-      - name: region_set
+      - &region_set
+        name: region_set
         data_type: string
         description: The set of regions; `h3_res_7` and the like for H3 parents.
-      - name: region
+      - &region
+        name: region
         data_type: string
         description: The region's name, or the parent's H3 id.
       - name: n_cells
@@ -216,6 +226,73 @@ models:
       - *standard_error
       - *ci_low
       - *ci_high
+      - *counted_unit
+      - *interval_note
+      - &part_name
+        name: part_name
+        data_type: string
+        description: "The part: its alphabet's id, with `_2` for a second use."
+      - &is_released
+        name: is_released
+        data_type: boolean
+        description: Whether the sum passes false-discovery control among those of its part and set, and the floor.
+      - *rank_low
+      - *rank_high
+      - name: outside_share
+        data_type: double
+        description: The share of the area of the region's cells that lies outside its boundary. Null if unknown.
+      - name: missed_share
+        data_type: double
+        description: The share of the boundary's area that the region's cells do not cover. Null if unknown.
+
+  - name: ldp__region_margins
+    description: >
+      For protocols over several alphabets, the regions of every part, such as both origins and destinations.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__region_margins_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, part_name, region_set, region
+            has_interval: true
+    columns: *region_columns
+
+  - name: ldp__flows
+    description: >
+      For protocols over two maps, the count from each place to each, summed over any other parts.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__flows_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, origin_part, destination_part, region_set, origin, destination
+            has_interval: true
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: origin_part
+        data_type: string
+        description: The earlier of the two map parts.
+      - name: destination_part
+        data_type: string
+        description: The later one.
+      - name: region_set
+        data_type: string
+        description: The set of regions that both ends belong to. Null where they are the alphabets' own cells.
+      - name: origin
+        data_type: string
+        description: The cell or region of the earlier part.
+      - name: destination
+        data_type: string
+        description: That of the later part.
+      - *n_reports
+      - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *is_released
+      - *rank_low
+      - *rank_high
       - *counted_unit
       - *interval_note
 
@@ -265,30 +342,168 @@ models:
       - *protocol_id
       - *period_start
       - *period_end
-      - name: previous_period_start
+      - &previous_period_start
+        name: previous_period_start
         data_type: date
         description: The first day of the period before.
       - *cell_index
       - *cell
-      - name: previous_share
+      - &previous_share
+        name: previous_share
         data_type: double
         description: The estimated share then.
       - *estimated_share
-      - name: share_change
+      - &share_change
+        name: share_change
         data_type: double
         description: The share now, less the share then.
-      - name: standard_error
+      - &change_error
+        name: standard_error
         data_type: double
         description: The standard error of the change, in shares.
-      - name: p_value
+      - &p_value
+        name: p_value
         data_type: double
         description: The chance of so large a change if the share were the same.
-      - name: is_significant
+      - &is_significant
+        name: is_significant
         data_type: boolean
         description: Whether the change passes false-discovery control.
-      - name: detectable_change
+      - &detectable_change
+        name: detectable_change
         data_type: double
-        description: The smallest change in share that could have been flagged.
+        description: The true change in share that would be flagged about half the time. Null if not tested.
+      - &change_note
+        name: change_note
+        data_type: string
+        description: Why the change is not tested, or its flag not calibrated. Null when it is neither.
+
+  - name: ldp__region_changes
+    description: >
+      The same for each region, on every part that has it.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__region_changes_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, part_name, region_set, region
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *previous_period_start
+      - *part_name
+      - *region_set
+      - *region
+      - *previous_share
+      - *estimated_share
+      - *share_change
+      - *change_error
+      - *p_value
+      - *is_significant
+      - *detectable_change
+      - *change_note
+
+  - name: ldp__cell_trends
+    description: >
+      The slope of each cell's share over the protocol's last whole periods, if it has at least three.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__cell_trends_has_sound_rows
+          arguments:
+            key: protocol_id, cell_index
+    columns:
+      - *protocol_id
+      - *cell_index
+      - *cell
+      - &first_period_start
+        name: first_period_start
+        data_type: date
+        description: The first day of the first period that the line is fitted to.
+      - &last_period_start
+        name: last_period_start
+        data_type: date
+        description: The first day of the last.
+      - &n_periods
+        name: n_periods
+        data_type: bigint
+        description: How many there are, at most the var ldp_trend_periods.
+      - &mean_share
+        name: mean_share
+        data_type: double
+        description: The mean of their estimated shares.
+      - &share_change_per_period
+        name: share_change_per_period
+        data_type: double
+        description: The slope of the line.
+      - &trend_error
+        name: standard_error
+        data_type: double
+        description: The slope's standard error, from the known variance or from the scatter, whichever is larger.
+      - &trend_p_value
+        name: p_value
+        data_type: double
+        description: The chance of so steep a line if the share had no trend.
+      - *is_significant
+
+  - name: ldp__region_trends
+    description: >
+      The same for each region, on every part that has it.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__region_trends_has_sound_rows
+          arguments:
+            key: protocol_id, part_name, region_set, region
+    columns:
+      - *protocol_id
+      - *part_name
+      - *region_set
+      - *region
+      - *first_period_start
+      - *last_period_start
+      - *n_periods
+      - *mean_share
+      - *share_change_per_period
+      - *trend_error
+      - *trend_p_value
+      - *is_significant
+
+  - name: ldp__quantiles
+    description: >
+      For each alphabet of buckets, the bucket that holds each quartile and the 90th percentile, with a 95% interval.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: ldp__quantiles_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, part_name, quantile
+            rule: bucket_index between low_index and high_index or (low is null and interval_note is not null)
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *part_name
+      - name: quantile
+        data_type: double
+        description: 0.25, 0.5, 0.75 or 0.9.
+      - name: bucket
+        data_type: string
+        description: The first bucket at which that share of the answers is reached.
+      - name: low
+        data_type: string
+        description: The lowest bucket that it may be. Null if the interval cannot be trusted.
+      - name: high
+        data_type: string
+        description: The highest.
+      - name: bucket_index
+        data_type: bigint
+        description: The bucket's place in its alphabet, from 0.
+      - name: low_index
+        data_type: bigint
+        description: That of the lowest.
+      - name: high_index
+        data_type: bigint
+        description: That of the highest.
+      - *n_reports
+      - *interval_note
 
   - name: ldp__joint_estimates
     description: The cell estimates of protocols over several alphabets, with each part in its own column.
@@ -355,10 +570,7 @@ models:
       - *protocol_id
       - *period_start
       - *period_end
-      - &part_name
-        name: part_name
-        data_type: string
-        description: "The part: its alphabet's id, with `_2` for a second use."
+      - *part_name
       - name: part_index
         data_type: bigint
         description: The value's index in the part's alphabet.
@@ -371,11 +583,11 @@ models:
       - *standard_error
       - *ci_low
       - *ci_high
-      - name: is_released
-        data_type: boolean
-        description: Whether the value passes false-discovery control within its part, and the floor.
+      - *is_released
       - *counted_unit
       - *interval_note
+      - *rank_low
+      - *rank_high
 
   - name: ldp__conditional_shares
     description: >

@@ -41,23 +41,30 @@ unit_tests:
         - {cell_index: 3, support_count: 0, estimated_count: -60, estimated_variance: 180}
 
   - name: consistent_counts_shift_and_clip
-    description: Estimates of 600, 500, 20 and -120 out of 1,000 lose 50 each. Only the clear ones are released.
+    description: >
+      Estimates of 600, 500, 20 and -120 out of 1,000 lose 50 each. Only the clear ones are released. The first two
+      intervals meet, so either may rank first; the last cell is outside the map.
     model: ldp__released_cells
     given:
       - input: ref('int_ldp__protocols')
         rows:
           - {protocol_id: four, floor: 550, false_discovery_rate: 0.05}
+      - input: ref('int_ldp__cells')
+        format: sql
+        rows: select 'four' as protocol_id, range as cell_index, range = 3 as is_other from range(4)
       - input: ref('int_ldp__cell_variances')
         format: csv
         rows: |
-          protocol_id,cell_index,estimated_count,estimated_total,n_reports,support_count,q,max_repeats,has_interval
-          four,0,600,1000,1000,400,0.25,1,true
-          four,1,500,1000,1000,375,0.25,1,true
-          four,2,20,1000,1000,255,0.25,1,true
-          four,3,-120,1000,1000,220,0.25,1,true
+          protocol_id,period_start,cell_index,estimated_count,ci_low,ci_high,estimated_total,n_reports,support_count,q,max_repeats,has_interval
+          four,2026-01-05,0,600,550,650,1000,1000,400,0.25,1,true
+          four,2026-01-05,1,500,450,550,1000,1000,375,0.25,1,true
+          four,2026-01-05,2,20,-30,70,1000,1000,255,0.25,1,true
+          four,2026-01-05,3,-120,-170,-70,1000,1000,220,0.25,1,true
     expect:
-      rows:
-        - {cell_index: 0, consistent_count: 550, released_count: 600, suppression_reason: null}
-        - {cell_index: 1, consistent_count: 450, released_count: null, suppression_reason: below_floor}
-        - {cell_index: 2, consistent_count: 0, released_count: null, suppression_reason: not_significant}
-        - {cell_index: 3, consistent_count: 0, released_count: null, suppression_reason: not_significant}
+      format: csv
+      rows: |
+        cell_index,consistent_count,released_count,suppression_reason,rank_low,rank_high
+        0,550,600,,1,2
+        1,450,,below_floor,1,2
+        2,0,,not_significant,3,3
+        3,0,,not_significant,,

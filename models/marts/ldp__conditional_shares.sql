@@ -1,26 +1,36 @@
 -- One row for each protocol over several alphabets, period, given value of one part, and value of another part.
 {% set stale = geoldp.ldp_incremental('period') %}
 {% set z = geoldp.ldp_z() %}
+{% set sides = [['part_name', 'group_name'], ['second_part', 'second_name']] %}
 
+-- Couplings are taken at the estimate, so that what is left of each variance has one slope for every sum.
 with sums as (
     select
         *,
-        coupled_constant
-        + coupled_slope * {{ geoldp.ldp_limit('estimated_share', 1) }} * n_reports as coupled
-    from {{ ref('int_ldp__group_variances') }}
-    where group_kind in ('margin', 'pair') and {{ stale.inputs }}
+        coupled_constant + coupled_slope * possible_count / scale as coupled,
+        variance_constant + coupled_slope * possible_count * scale as empty_variance,
+        variance_linear - coupled_slope * scale as slope
+    from (
+        select
+            *,
+            {{ geoldp.ldp_limit('estimated_count', 'estimated_total') }} as possible_count,
+            estimated_total / n_reports as scale
+        from {{ ref('int_ldp__group_variances') }}
+        where group_kind in ('margin', 'pair', 'map_pair') and {{ stale.inputs }}
+    ) as variances
 ),
 
 pairs as (
-    {% for given, asked in [('group', 'second'), ('second', 'group')] -%}
+    {% for given, asked in [sides, sides[::-1]] -%}
     select
-        protocol_id, period_start, n_cells, support_count, estimated_count, estimated_variance, coupled,
-        {{ given }}_set as given_part,
-        {{ given }}_name as given_cell,
-        {{ asked }}_set as part_name,
-        {{ asked }}_name as cell
+        protocol_id, period_start, n_cells, support_count, estimated_count, estimated_variance,
+        coupled, empty_variance, slope,
+        {{ given[0] }} as given_part,
+        {{ given[1] }} as given_cell,
+        {{ asked[0] }} as part_name,
+        {{ asked[1] }} as cell
     from sums
-    where group_kind = 'pair'
+    where group_kind != 'margin'
     {{ 'union all' if not loop.last }}
     {% endfor %}
 ),
@@ -35,8 +45,11 @@ rests as (
         wholes.q,
         pairs.estimated_count as part,
         pairs.estimated_variance as part_variance,
+        pairs.empty_variance as empty_part,
         wholes.estimated_count as whole,
         wholes.estimated_variance as whole_variance,
+        wholes.empty_variance as empty_whole,
+        pairs.slope - wholes.slope as slope_gap,
         wholes.n_cells - pairs.n_cells as n_cells,
         wholes.support_count - pairs.support_count as support_count,
         greatest(wholes.coupled - pairs.coupled, 0) * (wholes.n_cells - pairs.n_cells - 1)
@@ -47,7 +60,7 @@ rests as (
         on
             pairs.protocol_id = wholes.protocol_id
             and pairs.period_start = wholes.period_start
-            and pairs.given_part = wholes.group_set
+            and pairs.given_part = wholes.part_name
             and pairs.given_cell = wholes.group_name
             and wholes.group_kind = 'margin'
     inner join {{ ref('int_ldp__periods') }} as totals
@@ -58,23 +71,40 @@ rest_variances as (
     {{ geoldp.ldp_with_variance('rests') }}
 ),
 
-covariances as (
+-- If the true share is s, the variance of part - s * whole is that of empty sums, plus spread * s * (1 - s).
+laws as (
     select
         *,
-        (whole_variance + part_variance - estimated_variance) / 2 as covariance
+        (empty_whole + empty_part - variance_constant) / 2 as covariance,
+        (variance_linear + slope_gap) * whole as spread,
+        has_interval and whole > 2 * {{ z }} * sqrt(whole_variance) as is_known,
+        -- As for a cell, few reports move an estimate in coarse steps.
+        part - case when part_variance < 20 * pow(count_step, 2) then count_step / 2 else 0 end as low_part,
+        part + case when estimated_variance < 20 * pow(count_step, 2) then count_step / 2 else 0 end as high_part
     from rest_variances
 ),
 
--- Fieller's interval: every share s for which part - s * whole is within z standard errors of zero.
+-- Fieller's interval: every share s for which part - s * whole is within z standard errors, taken at s, of zero.
 -- It is bounded only when the whole is clearly above zero.
 quadratics as (
     select
         *,
-        has_interval and whole > 2 * {{ z }} * sqrt(whole_variance) as is_known,
-        whole * whole - {{ z }} * {{ z }} * whole_variance as a,
-        part * whole - {{ z }} * {{ z }} * covariance as b,
-        part * part - {{ z }} * {{ z }} * part_variance as c
-    from covariances
+        case when is_known then part / whole end as share,
+        case when is_known then whole * whole - {{ z }} * {{ z }} * (empty_whole - spread) end as a,
+        {% for end in ['low', 'high'] -%}
+        {{ end }}_part * whole - {{ z }} * {{ z }} * (covariance - spread / 2) as {{ end }}_b,
+        pow({{ end }}_part, 2) - {{ z }} * {{ z }} * empty_part as {{ end }}_c{{ ',' if loop.first }}
+        {% endfor %}
+    from laws
+),
+
+roots as (
+    select
+        *,
+        {{ geoldp.ldp_limit('share', 1) }} as possible_share,
+        (low_b - sqrt(greatest(low_b * low_b - a * low_c, 0))) / a as low_root,
+        (high_b + sqrt(greatest(high_b * high_b - a * high_c, 0))) / a as high_root
+    from quadratics
 )
 
 select
@@ -86,17 +116,19 @@ select
     part_name,
     cell,
     n_reports,
-    case when is_known then part / whole end as estimated_share,
+    share as estimated_share,
     case
         when is_known
             then sqrt(greatest(
-                part_variance - 2 * part / whole * covariance + pow(part / whole, 2) * whole_variance, 0
+                empty_part - 2 * share * covariance + share * share * empty_whole
+                + spread * possible_share * (1 - possible_share),
+                0
             )) / whole
     end as standard_error,
-    case when is_known then (b - sqrt(greatest(b * b - a * c, 0))) / a end as ci_low,
-    case when is_known then (b + sqrt(greatest(b * b - a * c, 0))) / a end as ci_high,
+    case when is_known then least(low_root, share) end as ci_low,
+    case when is_known then greatest(high_root, share) end as ci_high,
     case
         when has_interval and not is_known then 'No interval: the given value is too rare to be told from noise.'
         else interval_note
     end as interval_note
-from quadratics
+from roots

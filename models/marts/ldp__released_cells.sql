@@ -5,11 +5,17 @@ with cells as (
     select
         protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, variances.q,
         {{ geoldp.ldp_double('max_repeats') }} as block_size,
-        estimated_count, estimated_total, has_interval, counted_unit,
+        estimated_count, estimated_total, has_interval, counted_unit, ci_low, ci_high, is_other,
         protocols.floor, protocols.false_discovery_rate, protocols.max_ticks
     from {{ ref('int_ldp__cell_variances') }} as variances
     inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
+    inner join (select protocol_id, cell_index, is_other from {{ ref('int_ldp__cells') }}) as kinds
+        using (protocol_id, cell_index)
     where {{ stale.inputs }}
+),
+
+ranks as (
+    {{ geoldp.ldp_ranks('cells', 'protocol_id, period_start', 'cell_index') }}
 ),
 
 -- At worst, memoized reports come in blocks of max_repeats that agree, and a block counts as one report.
@@ -30,7 +36,7 @@ shifted as (
         case
             when not has_interval then 'no_interval'
             when not is_significant then 'not_significant'
-            when estimated_count < floor then 'below_floor'
+            when not ({{ geoldp.ldp_reaches_floor() }}) then 'below_floor'
         end as suppression_reason
     from controlled
     window largest_first as (
@@ -54,5 +60,8 @@ select
     end as consistent_count,
     suppression_reason,
     p_value,
-    counted_unit
+    counted_unit,
+    rank_low,
+    rank_high
 from shifted
+left join ranks using (protocol_id, period_start, cell_index)

@@ -19,11 +19,23 @@ shares as (
         {{ geoldp.ldp_parse('outside_text', 'double') }} as outside_share,
         {{ geoldp.ldp_parse('missed_text', 'double') }} as missed_share
     from texts
+),
+
+-- A row that was added or moved by hand has other shares than the rest of its region, and then none is true.
+compared as (
+    select
+        *,
+        min(coalesce(outside_share, -1)) over region = max(outside_share) over region
+        and min(missed_share) over region = max(missed_share) over region as is_as_measured
+    from shares
+    window region as (partition by region_set, region, alphabet_id)
 )
 
 select
-    region_set, region, alphabet_id, cell, outside_share, missed_share,
+    region_set, region, alphabet_id, cell,
+    case when is_as_measured then outside_share end as outside_share,
+    case when is_as_measured then missed_share end as missed_share,
     coalesce(
         outside_share between 0 and 1 and missed_share between 0 and 1, outside_text is null and missed_text is null
     ) as has_sound_shares
-from shares
+from compared

@@ -3,10 +3,10 @@
     in one of them does. So for each cell this counts the ordered pairs of a group's other cells whose line it is on.
 
     A small group's lines are walked, at a cost that grows with the square of its size. A large group takes
-    two transforms, whose cost does not depend on it. Both are exact. A single group always takes the transforms,
-    which keeps the SQL of a stored function short.
+    two transforms, whose cost does not depend on it. Both are exact. With `is_brief` every group takes the transforms,
+    one at a time. That SQL is much shorter, and no slower for a single group.
 #}
-{% macro ldp_pgr_couplings(members, protocols, is_single=false) -%}
+{% macro ldp_pgr_couplings(members, protocols, is_brief=false) -%}
     {%- set digits = geoldp.ldp_pgr_digits() -%}
     {%- if digits < 3 -%}{%- do return(none) -%}{%- endif -%}
     with {{ geoldp.ldp_pgr_geometry(protocols, members, digits) }},
@@ -14,7 +14,7 @@
     grouped as (
         select
             space, group_id, n_cells, cast(cell_index as int) as point,
-            n_cells * n_cells <= {{ 0 if is_single else 4 }} * alphabet_size as is_small
+            n_cells * n_cells <= {{ 0 if is_brief else 4 }} * alphabet_size as is_small
         from {{ members }} as members
         inner join spaces using (protocol_id)
         where dimension >= 3 and n_cells >= 2
@@ -25,15 +25,18 @@
     large as (select * from grouped where not is_small),
 
     lines_through as (
-        select * from ({{ geoldp.ldp_pgr_pairs_by_transforms('large', digits, 1 if is_single else 18) }}) as transformed
-        {%- if not is_single %}
+        select * from ({{ geoldp.ldp_pgr_pairs_by_transforms('large', digits, 1 if is_brief else 18) }}) as transformed
+        {%- if not is_brief %}
         union all
         select * from ({{ geoldp.ldp_pgr_pairs_by_walking('small', digits) }}) as walked
         {%- endif %}
     )
 
     {# A member is also on the line of each pair that it is one of. -#}
-    select protocol_id, group_id, point as cell_index, n_pairs - coalesce(2 * (n_cells - 1), 0) as n_pairs
+    select
+        protocol_id, group_id, point as cell_index,
+        n_pairs - coalesce(2 * (n_cells - 1), 0) as n_pairs,
+        n_cells is not null as is_member
     from lines_through
     left join grouped using (space, group_id, point)
     inner join spaces using (space)
@@ -77,7 +80,8 @@
 
     multiples as (
         select space, point as step, lead_unit, factor, {{ geoldp.ldp_pgr_packed('factor', digits) }} as multiple
-        from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(0, 'prime - 1')) }} as factor from vectors where is_step) as factors
+        from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(0, 'prime - 1')) }} as factor
+            from vectors where is_step) as factors
     ),
 
     member_cells as (select group_id, cells.* from {{ members }} inner join cells using (space, point)),
@@ -134,7 +138,9 @@
 
     select space, group_id, point, n_pairs
     from (
-        select space, group_id, packed, cast(sum(n_pairs) as bigint) as n_pairs from walks group by space, group_id, packed
+        select space, group_id, packed, cast(sum(n_pairs) as bigint) as n_pairs
+        from walks
+        group by space, group_id, packed
     ) as reached
     inner join cells using (space, packed)
 {%- endmacro %}
@@ -162,6 +168,7 @@
 #}
 {% macro ldp_pgr_pairs_by_transforms(members, digits, width) -%}
     {%- set each, n_packs = geoldp.ldp_pgr_each_digit, (width + 2) // 3 -%}
+    {%- set packs, lanes = each('pack_#', n_packs).split(', '), each('lane_#', width).split(', ') -%}
     with seats as (
         select
             space, group_id, n_cells * (n_cells - 1) as all_pairs, seat % {{ width }} as lane,
@@ -169,7 +176,9 @@
             {{ geoldp.ldp_pgr_points('prime', 'dimension - 2') }} as on_line,
             {{ geoldp.ldp_pgr_points('prime', 'dimension - 3') }} as off_line
         from (
-            select space, group_id, n_cells, cast(row_number() over (partition by space order by group_id) - 1 as int) as seat
+            select
+                space, group_id, n_cells,
+                cast(row_number() over (partition by space order by group_id) - 1 as int) as seat
             from {{ members }}
             group by space, group_id, n_cells
         ) as numbered
@@ -189,9 +198,10 @@
         select
             space, batch, point
             {%- for lane in range(width) %},
-            {{ geoldp.ldp_div('cast(pack_%d as bigint)' % (lane // 3), 2 ** (17 * (lane % 3))) }} % {{ 2 ** 17 }} as lane_{{ lane }}
+            {{ geoldp.ldp_div('cast(pack_%d as bigint)' % (lane // 3), 2 ** (17 * (lane % 3))) }}
+                % {{ 2 ** 17 }} as lane_{{ lane }}
             {%- endfor %}
-        from ({{ geoldp.ldp_pgr_transform('batches', ['batch'], each('pack_#', n_packs).split(', '), 'true', digits) }}) as packs
+        from ({{ geoldp.ldp_pgr_transform('batches', ['batch'], packs, 'true', digits) }}) as packs
     ),
 
     pairs_supported as (
@@ -206,6 +216,6 @@
             (case lane {{ each('when # then lane_#', width, ' ') }} end - off_line * all_pairs)
             / (on_line - off_line) as bigint
         ) as n_pairs
-    from ({{ geoldp.ldp_pgr_transform('pairs_supported', ['batch'], each('lane_#', width).split(', '), 'is_cell', digits) }}) as pairs_shared
+    from ({{ geoldp.ldp_pgr_transform('pairs_supported', ['batch'], lanes, 'is_cell', digits) }}) as pairs_shared
     inner join seats using (space, batch)
 {%- endmacro %}

@@ -31,7 +31,9 @@
 {% macro ldp_pgr_transform(sources, keys, columns, is_target, digits) -%}
     {%- set key_list = 'space, ' ~ keys | join(', ') -%}
     {%- set carried = columns | join(', ') -%}
-    {%- set sums %}{% for column in columns %}sum({{ column }}) as {{ column }}{{ ', ' if not loop.last }}{% endfor %}{% endset -%}
+    {%- set sums -%}
+        {% for column in columns %}sum({{ column }}) as {{ column }}{{ ', ' if not loop.last }}{% endfor %}
+    {%- endset -%}
     with source_digits as (
         select
             {{ key_list }}, {{ carried }}, prime, {{ geoldp.ldp_pgr_each_digit('place_#', digits) }},
@@ -44,10 +46,10 @@
     digits_left_{{ digits }} as (
         select
             {{ key_list }}, 0 as head, 0 as dot,
-            {{ geoldp.ldp_pgr_each_digit('digit_# * inverse % prime * place_#', digits, ' + ') }} as tail,
-            {% for column in columns %}{{ geoldp.ldp_double(column) }} as {{ column }}{{ ', ' if not loop.last }}{% endfor %}
+            {{ geoldp.ldp_pgr_each_digit('digit_# * inverse % prime * place_#', digits, ' + ') }} as tail
+            {%- for column in columns %}, {{ geoldp.ldp_double(column) }} as {{ column }}{% endfor %}
         from (
-            select *, coalesce({% for position in range(digits) %}nullif(digit_{{ position }}, 0), {% endfor %}0) as pivot_digit
+            select *, coalesce({% for at in range(digits) %}nullif(digit_{{ at }}, 0), {% endfor %}0) as pivot_digit
             from source_digits
         ) as pivoted
         inner join inverses using (space, pivot_digit)
@@ -61,13 +63,15 @@
     ),
     {% for left in range(1, digits) %}
     heads_{{ left }} as (
-        select distinct space, prime, head as next_head, {{ geoldp.ldp_div('head', 'prime') }} as head, head % prime as digit
+        select distinct
+            space, prime, head as next_head, {{ geoldp.ldp_div('head', 'prime') }} as head, head % prime as digit
         from heads_{{ left - 1 }}
     ),
     {% endfor %}
     {%- for left in range(digits - 1, 0, -1) %}
     traded_{{ left }} as (
-        select {{ key_list }}, next_head as head, (dot + digit * first_digit) % prime as dot, rest as tail, {{ carried }}
+        select
+            {{ key_list }}, next_head as head, (dot + digit * first_digit) % prime as dot, rest as tail, {{ carried }}
         from (
             select
                 {{ key_list }}, head, dot, {{ carried }},

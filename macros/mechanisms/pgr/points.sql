@@ -8,7 +8,7 @@
 
 {# The text once for each digit, the most significant first, with the digit's position in place of `#`. #}
 {% macro ldp_pgr_each_digit(text, digits, separator=', ') -%}
-    {% for position in range(digits - 1, -1, -1) %}{{ text | replace('#', position) }}{{ separator if position }}{% endfor %}
+    {% for at in range(digits - 1, -1, -1) %}{{ text | replace('#', at) }}{{ separator if at }}{% endfor %}
 {%- endmacro %}
 
 
@@ -55,7 +55,8 @@
                 {{ geoldp.ldp_each(geoldp.ldp_integers('lead_place', '2 * lead_place - 1')) }} as code
             from (
                 select space, prime, alphabet_size, cast(round(pow(prime, n_trailing)) as int) as lead_place
-                from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(0, 'dimension - 1')) }} as n_trailing from spaces) as lengths
+                from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(0, 'dimension - 1')) }} as n_trailing
+                    from spaces) as lengths
             ) as blocks
         ) as codes
     ),
@@ -64,7 +65,8 @@
         select space, cast(digit as int) as pivot_digit, cast(other as int) as inverse
         from (
             select *, {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'prime - 1')) }} as other
-            from (select space, prime, {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'prime - 1')) }} as digit from spaces) as singles
+            from (select space, prime, {{ geoldp.ldp_each(geoldp.ldp_integers(1, 'prime - 1')) }} as digit
+                from spaces) as singles
         ) as products
         where digit * other % prime = 1
     )

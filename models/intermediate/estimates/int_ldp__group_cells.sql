@@ -1,120 +1,133 @@
--- One row for each cell of each group whose sum is estimated: regions, H3 parents, margins and pairs of margins.
+-- One row for each cell of each group whose sum is estimated: regions, flows, margins, pairs and runs of buckets.
 {% set stale = geoldp.ldp_incremental('protocol_with_regions', settings=['ldp_parent_levels']) %}
-{% set positions = range(1, geoldp.ldp_max_parts() + 1) %}
+{% set no_text = geoldp.ldp_text('null') %}
 
 with cells as (
     select * from {{ ref('int_ldp__cells') }}
     where {{ stale.inputs }}
 ),
 
+parts as (
+    select
+        protocol_id, parts.part_position, parts.part_name, parts.part_size, parts.alphabet_id, parts.alphabet_kind,
+        protocols.n_parts, protocols.max_ticks,
+        parts.alphabet_kind in ('h3', 'districts') as is_map,
+        {{ geoldp.ldp_bucket_stride() }} as stride
+    from {{ ref('int_ldp__protocol_parts') }} as parts
+    inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
+),
+
 part_values as (
-    {% for n in positions -%}
-    select
-        protocol_id,
-        cell_index,
-        {{ n }} as part_position,
-        part_{{ n }}_name as part_name,
-        part_{{ n }}_index as part_index,
-        part_{{ n }}_value as cell,
-        part_2_name is not null as is_product
-    from cells
-    where part_{{ n }}_name is not null
-    {{ 'union all' if not loop.last }}
-    {% endfor %}
-),
-
--- Where an alphabet serves twice, as origin and destination, regions speak of its first part.
-first_parts as (
-    select
-        protocol_id,
-        alphabet_id,
-        min(part_position) as part_position
-    from {{ ref('int_ldp__protocol_parts') }}
-    group by protocol_id, alphabet_id
-),
-
-first_maps as (
-    select
-        protocol_id,
-        min(part_position) as part_position
-    from {{ ref('int_ldp__protocol_parts') }}
-    where alphabet_kind = 'h3'
-    group by protocol_id
+    select *, is_map and cell = 'other' as is_other
+    from ({{ geoldp.ldp_part_values('cells') }}) as unpivoted
+    inner join parts using (protocol_id, part_name)
 ),
 
 hexagons as (
-    select
-        protocol_id,
-        cell_index,
-        cell,
-        {{ geoldp.ldp_h3_resolution('cell') }} as resolution
+    select protocol_id, part_position, cell, {{ geoldp.ldp_h3_resolution('cell') }} as resolution
     from part_values
-    inner join first_maps using (protocol_id, part_position)
-    where cell != 'other'
+    where alphabet_kind = 'h3' and not is_other
+    group by protocol_id, part_position, cell
 ),
 
 parent_levels as (
-    select
-        protocol_id,
-        {{ geoldp.ldp_each(geoldp.ldp_integers('coarsest', 'finest')) }} as parent_resolution,
-        finest
+    select *, {{ geoldp.ldp_each(geoldp.ldp_integers('coarsest', 'finest')) }} as parent_resolution
     from (
         select
             protocol_id,
+            part_position,
+            part_position = min(part_position) over (partition by protocol_id) as is_first,
             greatest(min(resolution) - {{ geoldp.ldp_setting('ldp_parent_levels') }}, 0) as coarsest,
             max(resolution) as finest
         from hexagons
-        group by protocol_id
+        group by protocol_id, part_position
     ) as spans
+),
+
+part_regions as (
+    select
+        protocol_id, part_position, cell, region_set, region, outside_share, missed_share,
+        part_position = min(part_position) over (partition by protocol_id, region_set, region) as is_first
+    from parts
+    inner join {{ ref('stg_ldp__regions') }} using (alphabet_id)
+
+    union all
+
+    select
+        protocol_id, part_position, cell, 'h3_res_' || {{ geoldp.ldp_text('parent_resolution') }},
+        {{ geoldp.ldp_h3_parent('cell', 'parent_resolution') }}, null, null, is_first
+    from hexagons
+    inner join parent_levels using (protocol_id, part_position)
+    where parent_resolution <= resolution and parent_resolution < finest
+),
+
+region_cells as (
+    select * from part_values
+    inner join part_regions using (protocol_id, part_position, cell)
+),
+
+-- A cut between two buckets is estimated from its side with fewer of them, which has less noise.
+cuts as (
+    select protocol_id, part_position, cut, (cut + 1) * stride as n_below, 2 * (cut + 1) * stride <= part_size as is_low
+    from (
+        select
+            *,
+            {{ geoldp.ldp_each(geoldp.ldp_integers(0, geoldp.ldp_div('part_size - 1', 'stride') ~ ' - 1')) }} as cut
+        from parts
+        where alphabet_kind = 'buckets' and max_ticks is null
+    ) as numbered
 ),
 
 members as (
     select
-        protocol_id,
-        cell_index,
-        'region' as group_kind,
-        region_set as group_set,
-        region as group_name,
-        cast(null as bigint) as group_index,
-        {{ geoldp.ldp_text('null') }} as second_set,
-        {{ geoldp.ldp_text('null') }} as second_name
-    from part_values
-    inner join first_parts using (protocol_id, part_position)
-    inner join {{ ref('stg_ldp__regions') }} using (alphabet_id, cell)
+        protocol_id, cell_index, 'region' as group_kind, part_name, region as group_name,
+        cast(null as bigint) as group_index, {{ no_text }} as second_part, {{ no_text }} as second_name,
+        region_set, false as is_other, is_first, outside_share, missed_share
+    from region_cells
 
     union all
 
     select
-        protocol_id, cell_index, 'region', 'h3_res_' || {{ geoldp.ldp_text('parent_resolution') }},
-        {{ geoldp.ldp_h3_parent('cell', 'parent_resolution') }}, null, null, null
-    from hexagons
-    inner join parent_levels using (protocol_id)
-    where parent_resolution <= resolution and parent_resolution < finest
+        protocol_id, cell_index, 'flow', origins.part_name, origins.region, null,
+        destinations.part_name as second_part, destinations.region as second_name, region_set, false, null, null, null
+    from region_cells as origins
+    inner join region_cells as destinations using (protocol_id, cell_index, region_set)
+    where origins.part_position < destinations.part_position and origins.is_map and destinations.is_map
 
     union all
 
-    select protocol_id, cell_index, 'margin', part_name, cell, part_index, null, null
+    select protocol_id, cell_index, 'margin', part_name, cell, part_index, null, null, null, is_other, null, null, null
     from part_values
-    where is_product
+    where n_parts > 1
 
     union all
 
     select
-        protocol_id, cell_index, 'pair', one.part_name, one.cell, null,
-        another.part_name as second_set, another.cell as second_name
+        protocol_id, cell_index, case when one.is_map and another.is_map then 'map_pair' else 'pair' end,
+        one.part_name, one.cell, null, another.part_name as second_part, another.cell as second_name,
+        null, one.is_other or another.is_other, null, null, null
     from part_values as one
     inner join part_values as another using (protocol_id, cell_index)
     where one.part_position < another.part_position
 
     union all
 
-    select protocol_id, cell_index, 'other', null, null, null, null, null
+    select
+        protocol_id, cell_index, case when is_low then 'below' else 'above' end, part_name, null, cut,
+        null, null, null, false, null, null, null
+    from part_values
+    inner join cuts using (protocol_id, part_position)
+    where is_low = (part_index < n_below)
+
+    union all
+
+    select protocol_id, cell_index, 'other', null, null, null, null, null, null, true, null, null, null
     from cells
     where is_other
 
     union all
 
-    select protocol_id, cell_index, 'all', null, null, null, null, null
+    select protocol_id, cell_index, 'all', null, null, null, null, null, null, false, null, null, null
     from cells
 ),
 
@@ -122,7 +135,8 @@ numbered as (
     select
         *,
         dense_rank() over (
-            partition by protocol_id order by group_kind, group_set, group_name, second_set, second_name
+            partition by protocol_id
+            order by group_kind, part_name, region_set, group_name, group_index, second_part, second_name
         ) as group_id
     from members
 )

@@ -13,12 +13,17 @@ stale_cells as (
 ),
 
 variances as (
-    {{ geoldp.ldp_group_variances(ref('int_ldp__group_cells'), ref('int_ldp__group_couplings'), 'stale_cells', 'periods') }}
+    {{ geoldp.ldp_group_variances(
+        ref('int_ldp__group_cells'), ref('int_ldp__group_couplings'), 'stale_cells', 'periods'
+    ) }}
 ),
 
 names as (
-    select distinct protocol_id, group_id, group_kind, group_set, group_name, group_index, second_set, second_name
+    select distinct
+        protocol_id, group_id, group_kind, part_name, group_name, group_index, second_part, second_name,
+        region_set, is_other, is_first, outside_share, missed_share
     from {{ ref('int_ldp__group_cells') }}
+    where protocol_id in (select periods.protocol_id from periods)
 )
 
 select *

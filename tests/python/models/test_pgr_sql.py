@@ -62,8 +62,8 @@ def pairs_in_line(table, group):
     return counts
 
 
-@pytest.mark.parametrize("is_single", [False, True])
-def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_single):
+@pytest.mark.parametrize("is_brief", [False, True])
+def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_brief):
     rng = np.random.default_rng(2)
     members, expected = [], []
     for name, pgr in SPACES.items():
@@ -74,8 +74,8 @@ def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_s
             members += [(name, number, len(group), cell) for cell in group]
             if pgr.dimension > 2:
                 counts = pairs_in_line(support_table(pgr), group)
-                expected += [(name, number, *row) for row in enumerate(counts) if row[1]]
+                expected += [(name, number, cell, n, cell in group) for cell, n in enumerate(counts) if n]
     table = pd.DataFrame(members, columns=["protocol_id", "group_id", "n_cells", "cell_index"])
-    couplings = macros.ldp_pgr_couplings("members", "protocols", is_single)
+    couplings = macros.ldp_pgr_couplings("members", "protocols", is_brief)
 
     assert sorted(run(f"select * from ({couplings}) where n_pairs != 0", members=table)) == sorted(expected)

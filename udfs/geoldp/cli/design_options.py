@@ -56,7 +56,10 @@ _OPTIONS = (
     ),
     click.option("--target-se", type=float, metavar="S", help="The standard error to aim at, as a share."),
     click.option(
-        "--floor", type=float, metavar="COUNT", help=f"Release no smaller count.  [default: {DEFAULT_FLOOR}]"
+        "--floor",
+        type=float,
+        metavar="COUNT",
+        help=f"Release no count that rests on fewer reports.  [default: {DEFAULT_FLOOR}]",
     ),
     click.option(
         "--false-discovery-rate",

@@ -38,7 +38,7 @@ def detectable_share(
     """
     n, p, q = reports, protocol.p, protocol.q
     significant = critical_count(n, q, false_discovery_rate / protocol.size)
-    needed = max(significant, math.ceil(n * q + floor * protocol.sample_rate * (p - q)))
+    needed = max(significant, math.ceil(n * q + floor * (p - q)))
 
     def is_found(count: int) -> bool:
         spread = math.sqrt(count * p * (1 - p) + (n - count) * q * (1 - q))
