@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, districts, load, server, shuffle, years
+from benchmarks.speed import client, districts, large_maps, load, server, shuffle, years
 from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
 
@@ -18,6 +18,7 @@ SERVER_PARTS = {
     "load": load.load,
     "empty": years.empty,
     "hourly": years.hourly,
+    "large": large_maps.large_maps,
 }
 PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
 
