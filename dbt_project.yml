@@ -1,7 +1,7 @@
 name: geoldp
 version: "1.0.0"
 config-version: 2
-require-dbt-version: [">=1.11.0", "<1.12.0"]
+require-dbt-version: [">=1.11.0", "<2.0.0"]
 
 # This folder is both the package and its demo. The demo's nodes exist only under the target
 # geoldp_demo, which profiles.yml defines, so they never reach a project that installs the package.
@@ -16,6 +16,8 @@ flags:
 models:
   geoldp:
     +materialized: table
+    +pre-hook: "{{ geoldp.ldp_prepare() }}"
+    +post-hook: "{{ geoldp.ldp_analyze() }}"
     staging:
       +materialized: view
     marts:

@@ -1,5 +1,6 @@
 {# The relation behind an input: what its var names, or the default. None when there are no regions. #}
 {% macro ldp_input(name) %}
+    {%- do geoldp.ldp_refuse_unsupported() -%}
     {%- set named = var(name, none) -%}
     {%- set is_demo = target.name == 'geoldp_demo' -%}
     {%- if named -%}
@@ -13,17 +14,25 @@
 {% endmacro %}
 
 
+{# Whether this command builds models. Others only compile them, maybe before their inputs exist. #}
+{% macro ldp_is_building() %}{% do return(execute and flags.WHICH in ['run', 'build', 'retry']) %}{% endmacro %}
+
+
 {#
-    An input's columns as {name: type}, in lower case, refusing it if a required one is missing.
-    Commands that only compile may run before the input exists, so they assume text columns.
+    An input's columns, by their names in lower case, each with its quoted name (`sql`), `type` and `family`.
+    It is refused if a required one is missing. Before it exists, it is taken to have all of its columns, as text.
 #}
-{% macro ldp_input_columns(relation, required) %}
-    {%- if not execute or flags.WHICH not in ['run', 'build', 'retry'] -%}
-        {%- do return({}.fromkeys(required, 'string')) -%}
-    {%- endif -%}
+{% macro ldp_input_columns(relation, required, optional=[]) %}
     {%- set types = {} -%}
-    {%- for column in adapter.get_column_schema_from_query('select * from ' ~ relation ~ ' limit 0') -%}
-        {%- do types.update({column.name | lower: column.dtype | lower}) -%}
+    {%- if not (geoldp.ldp_is_building() or execute and geoldp.ldp_is_supported() and geoldp.ldp_exists(relation)) -%}
+        {%- for name in required + optional -%}
+            {%- do types.update({name: {'sql': name, 'type': 'text', 'family': 'text'}}) -%}
+        {%- endfor -%}
+        {%- do return(types) -%}
+    {%- endif -%}
+    {%- for column in geoldp.ldp_describe(relation) -%}
+        {%- set name, type = column[0], column[1] | lower -%}
+        {%- do types.update({name | lower: {'sql': adapter.quote(name), 'type': type, 'family': geoldp.ldp_type_family(type)}}) -%}
     {%- endfor -%}
     {%- for name in required if name not in types -%}
         {%- do exceptions.raise_compiler_error(
@@ -35,13 +44,25 @@
 {% endmacro %}
 
 
+{# A var holds a relation as text. What is not a plain name, such as a path to a file, is taken to exist. #}
+{% macro ldp_exists(relation) %}
+    {%- set part = '"[^"]+"|`[^`]+`|\\w+' -%}
+    {%- if not modules.re.fullmatch('({0})([.]({0})){{0,2}}'.format(part), relation | string | trim) -%}
+        {%- do return(true) -%}
+    {%- endif -%}
+    {%- set parts = modules.re.findall(part, relation | string) | map('trim', '"`') | list -%}
+    {%- set database, schema, name = [target.database, target.schema][:3 - parts | length] + parts -%}
+    {%- do return(adapter.get_relation(database, schema, name) is not none) -%}
+{% endmacro %}
+
+
 {# A column as text: null when absent or empty. A seed without column_types turns 2 into 2.0, which is undone. #}
 {% macro ldp_as_text(name, types) -%}
     {%- if name not in types -%}
         {{ geoldp.ldp_text('null') }}
-    {%- elif types[name].startswith(('double', 'float', 'decimal')) -%}
-        regexp_replace({{ geoldp.ldp_text(geoldp.ldp_double(name)) }}, '[.]0$', '')
+    {%- elif types[name].family == 'fraction' -%}
+        regexp_replace({{ geoldp.ldp_text(geoldp.ldp_double(types[name].sql)) }}, '[.]0$', '')
     {%- else -%}
-        nullif({{ geoldp.ldp_text(name) }}, '')
+        nullif({{ geoldp.ldp_text(types[name].sql) }}, '')
     {%- endif -%}
 {%- endmacro %}

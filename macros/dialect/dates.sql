@@ -22,20 +22,21 @@
 {% macro spark__ldp_calendar_date(text) %}try_cast({{ text }} as date){% endmacro %}
 
 
-{# The UTC date of an instant, or of text with an offset, whatever the session's time zone. #}
+{# The UTC date of an instant, whatever the session's time zone. #}
 {% macro ldp_utc_date(instant) %}{{ return(adapter.dispatch('ldp_utc_date', 'geoldp')(instant)) }}{% endmacro %}
-{% macro default__ldp_utc_date(instant) -%}
-    cast({{ dbt.safe_cast(instant, 'timestamp with time zone') }} at time zone 'UTC' as date)
-{%- endmacro %}
-{% macro spark__ldp_utc_date(instant) -%}
-    date_from_unix_date(cast(floor(unix_seconds(try_cast({{ instant }} as timestamp)) / 86400) as int))
-{%- endmacro %}
+{% macro default__ldp_utc_date(instant) %}cast({{ instant }} at time zone 'UTC' as date){% endmacro %}
+{% macro spark__ldp_utc_date(instant) %}date_from_unix_date(cast(floor(unix_seconds({{ instant }}) / 86400) as int)){% endmacro %}
 
 
 {# Microseconds since 1970, whatever the session's time zone. A time without a zone is taken as UTC. #}
 {% macro ldp_microseconds(time) %}{{ return(adapter.dispatch('ldp_microseconds', 'geoldp')(time)) }}{% endmacro %}
 {% macro default__ldp_microseconds(time) -%}
-    case when isfinite({{ time }}) then cast(extract(epoch from {{ time }}) * 1000000 as bigint) end
+    case when {{ time }} between '0001-01-01' and '9999-12-31' then cast(extract(epoch from {{ time }}) * 1000000 as bigint) end
 {%- endmacro %}
 {% macro duckdb__ldp_microseconds(time) %}epoch_us({{ time }}){% endmacro %}
-{% macro spark__ldp_microseconds(time) %}unix_micros(cast({{ time }} as timestamp)){% endmacro %}
+{% macro spark__ldp_microseconds(time) -%}
+    case
+        when typeof({{ time }}) = 'timestamp' then unix_micros(cast({{ time }} as timestamp))
+        else timestampdiff(microsecond, timestamp_ntz '1970-01-01 00:00:00', cast({{ time }} as timestamp_ntz))
+    end
+{%- endmacro %}

@@ -52,7 +52,16 @@
 {% macro spark__ldp_ascends(list) %}({{ list }} = sort_array(array_distinct(array_compact({{ list }})))){% endmacro %}
 
 
-{# A JSON array of integers as a list; the argument may be null. #}
+{# A column of lists of integers, with null for a list that is nested or not numbered from 1, as Postgres allows. #}
+{% macro ldp_plain_list(list) %}{{ return(adapter.dispatch('ldp_plain_list', 'geoldp')(list)) }}{% endmacro %}
+{% macro default__ldp_plain_list(list) -%}
+    case when coalesce(array_ndims({{ list }}) = 1 and array_lower({{ list }}, 1) = 1, true) then {{ list }} end
+{%- endmacro %}
+{% macro duckdb__ldp_plain_list(list) %}{{ list }}{% endmacro %}
+{% macro spark__ldp_plain_list(list) %}{{ list }}{% endmacro %}
+
+
+{# A JSON array of integers as a list. Check the text first; it may be null. #}
 {% macro ldp_from_json(text) %}{{ return(adapter.dispatch('ldp_from_json', 'geoldp')(text)) }}{% endmacro %}
 {% macro default__ldp_from_json(text) %}cast(translate({{ text }}, '[]', '{}') as bigint[]){% endmacro %}
 {% macro duckdb__ldp_from_json(text) %}try_cast({{ text }} as bigint[]){% endmacro %}

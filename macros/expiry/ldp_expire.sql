@@ -30,6 +30,12 @@
     {%- if not (load_relation(protocols) and load_relation(ref('stg_ldp__reports'))) -%}
         {%- do exceptions.raise_compiler_error('Build the package before its first expiry.') -%}
     {%- endif -%}
+    {%- if not load_relation(ref('stg_ldp__reports')).is_view -%}
+        {%- do exceptions.raise_compiler_error(
+            'Nothing was expired, because stg_ldp__reports is a copy of the reports, which may lack the latest and would '
+            ~ 'outlive them. Make it a view again: set +materialized under the name of your own project only, and build.'
+        ) -%}
+    {%- endif -%}
     {%- set is_expiring = 'not ' ~ geoldp.ldp_is_live(cut) -%}
     {%- set live, expiring = geoldp.ldp_live_reports(old_cut), geoldp.ldp_live_reports(old_cut, is_expiring) -%}
     {%- if force is not true -%}
@@ -133,6 +139,7 @@
         {%- do adapter.create_schema(table) -%}
     {%- endif -%}
     {%- call statement(name) -%}
+        {{ geoldp.ldp_prepare() }}
         {{ 'insert into {}'.format(table) if exists else 'create table {} as'.format(table) }}
         select * from ({{ query }}) as appended
     {%- endcall -%}

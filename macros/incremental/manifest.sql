@@ -16,17 +16,18 @@
 
 {% macro default__ldp_record(manifest, signatures, is_whole) %}
     {%- set is_own = "table_name = '" ~ this.identifier ~ "'" -%}
+    {%- set is_same_key = 'held.owner = wanted.owner and held.first_day = wanted.first_day' -%}
     {%- set statements -%}
-        delete from {{ manifest }}
+        delete from {{ manifest }} as held
         where {{ is_own }}
             {%- if not is_whole %}
-            and (owner, first_day, signature) not in (select owner, first_day, signature from ({{ signatures }}) as wanted)
+            and not exists (select 1 from ({{ signatures }}) as wanted where {{ is_same_key }} and held.signature = wanted.signature)
             {%- endif %};
 
         insert into {{ manifest }}
         select owner, first_day, signature, false, '{{ this.identifier }}'
         from ({{ signatures }}) as wanted
-        where (owner, first_day) not in (select owner, first_day from {{ manifest }} where {{ is_own }})
+        where not exists (select 1 from {{ manifest }} as held where {{ is_own }} and {{ is_same_key }})
     {%- endset -%}
     {%- do return([statements]) -%}
 {% endmacro %}

@@ -31,8 +31,7 @@
 
 {# Whether this run may build on the model's old rows. A project can override any model's materialization. #}
 {% macro ldp_has_old_rows() %}
-    {%- set is_run = execute and flags.WHICH in ['run', 'build', 'retry'] -%}
-    {%- set existing = load_relation(this) if is_run and model.config.materialized == 'ldp_incremental' -%}
+    {%- set existing = load_relation(this) if geoldp.ldp_is_building() and model.config.materialized == 'ldp_incremental' -%}
     {%- do return(existing and existing.is_table and not should_full_refresh()) -%}
 {% endmacro %}
 
@@ -45,6 +44,7 @@
     {%- endif -%}
     {%- set grain = geoldp.ldp_grain(plan.grain) -%}
     {%- set query -%}
+        {{ geoldp.ldp_prepare() }}
         with compared as (
             select owner, first_day, coalesce(wanted.signature = stored.signature, false) as is_current
             from ({{ geoldp.ldp_signatures(plan, manifest) }}) as wanted

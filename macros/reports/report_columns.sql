@@ -1,14 +1,17 @@
 {# The rows of stg_ldp__reports, from a table of reports. `also` is a further column to pass on. #}
 {% macro ldp_typed_reports(reports, also=none) -%}
-    {%- set types = geoldp.ldp_input_columns(reports, ['protocol_id', 'report_date']) -%}
     {%- set days_ahead, content = geoldp.ldp_setting('ldp_max_days_ahead'), geoldp.ldp_report_content() -%}
-    {%- set has_time = modules.re.search('time|date|char|text|string', types.get('loaded_at', 'date')) -%}
-    {%- set load_time = geoldp.ldp_microseconds('loaded_at') if has_time else 'cast(null as bigint)' -%}
+    {%- set names = content + ['report_id', 'device_id', 'loaded_at', 'load_position'] -%}
+    {%- set types = geoldp.ldp_input_columns(reports, ['protocol_id', 'report_date'], names) -%}
+    {%- set clock = types.loaded_at.family if 'loaded_at' in types -%}
+    {%- set load_time = geoldp.ldp_microseconds('loaded_at') if clock in ['date', 'time', 'instant']
+        else 'loaded_at' if clock == 'text' else 'cast(null as bigint)' -%}
     select
         {{ also ~ ',' if also }}
         protocol_id,
         {% if days_ahead is not none -%}
         case
+            when not {{ geoldp.ldp_is_dated() }} then null
             when {{ geoldp.ldp_day_number('report_date') }} - {{ days_ahead }}
                 <= coalesce({{ load_time }} / 86400e6, {{ geoldp.ldp_day_number(geoldp.ldp_today()) }})
                 then report_date
@@ -22,7 +25,7 @@
     from (
         select
             {{ also ~ ',' if also }}
-            {%- for name in content + ['report_id', 'device_id', 'loaded_at', 'load_position'] %}
+            {%- for name in names %}
             {{ geoldp.ldp_report_column(name, types) }} as {{ name }}{{ ',' if not loop.last }}
             {%- endfor %}
         from {{ reports }}
@@ -35,40 +38,31 @@
     untouched, so that filters reach the scan. Any other is read strictly, and what does not parse is null.
 #}
 {% macro ldp_report_column(name, types) -%}
-    {%- set family = geoldp.ldp_type_family(types[name]) if name in types else 'absent' -%}
-    {%- set text = 'trim(' ~ geoldp.ldp_text(name) ~ ')' -%}
+    {%- set column, family = (types[name].sql, types[name].family) if name in types else ('null', 'absent') -%}
+    {%- set text = 'trim(' ~ geoldp.ldp_text(column) ~ ')' -%}
     {%- if name == 'report_date' -%}
-        {%- if family == 'date' -%}
-            {{ name }}
-        {%- elif family == 'instant' -%}
-            {{ geoldp.ldp_utc_date(name) }}
+        {%- if family in ['date', 'time', 'absent'] -%}
+            cast({{ column }} as date)
         {%- else -%}
-            case
-                when {{ geoldp.ldp_matches(text, '[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.]+ ?(Z|[+-][0-9:]+)') }}
-                    then {{ geoldp.ldp_utc_date(text) }}
-                when {{ geoldp.ldp_matches(text, '[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+)?') }}
-                    then {{ geoldp.ldp_iso_date('substr(' ~ text ~ ', 1, 10)') }}
-            end
+            {{ geoldp.ldp_utc_date(column) if family == 'instant' else geoldp.ldp_read_day(text) }}
         {%- endif -%}
     {%- elif name in ['value', 'load_position', 'n_reports'] -%}
-        {{ 'cast(null as bigint)' if family == 'absent' else name if family == 'integer' else geoldp.ldp_parse(text, 'bigint') }}
+        {{ 'cast(null as bigint)' if family == 'absent' else column if family == 'integer' else geoldp.ldp_parse(text, 'bigint') }}
     {%- elif name == 'bits' -%}
         {%- if family == 'absent' -%}
             {{ geoldp.ldp_from_json(geoldp.ldp_text('null')) }}
         {%- elif family == 'integers' -%}
-            {{ name }}
+            {{ geoldp.ldp_plain_list(column) }}
         {%- else -%}
-            {{ geoldp.ldp_from_json('case when ' ~ geoldp.ldp_matches(text, '. *(-?[0-9]+( *, *-?[0-9]+)*)? *.') ~ ' then ' ~ text ~ ' end') }}
+            {{ geoldp.ldp_read_list("translate(" ~ text ~ ", '{}', '[]')" if family == 'list' else text) }}
         {%- endif -%}
     {%- elif name == 'loaded_at' -%}
-        {{ 'cast(null as timestamp)' if family == 'absent' else dbt.safe_cast(name, 'timestamp') if family == 'text' else name }}
-    {%- elif family == 'absent' -%}
-        {{ geoldp.ldp_text('null') }}
-    {%- elif name == 'report_id' -%}
+        {{ 'cast(null as bigint)' if family == 'absent' else geoldp.ldp_read_microseconds(text) if family == 'text' else column }}
+    {%- elif name == 'report_id' and family != 'absent' -%}
         {#- Empty ids must not count as resends of each other. -#}
-        {{ "nullif(lower(report_id), '')" if family == 'text' else name }}
+        {{ "nullif(lower(" ~ geoldp.ldp_text(column) ~ "), '')" if family == 'text' else column }}
     {%- else -%}
-        {{ geoldp.ldp_text(name) }}
+        {{ geoldp.ldp_text(column) }}
     {%- endif -%}
 {%- endmacro %}
 

@@ -4,6 +4,7 @@
     incremental_strategy='append',
     **({'partition_by': ['table_name']} if target.type == 'spark' else {})
 ) }}
+{% do geoldp.ldp_refuse_unsupported() %}
 
 select
     {{ geoldp.ldp_text('null') }} as owner,

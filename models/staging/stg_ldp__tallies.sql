@@ -1,13 +1,13 @@
 -- One row for each count of reports that was summed elsewhere, in the latest export of its protocol's day.
+{% do geoldp.ldp_refuse_unsupported() %}
 {% set tallies = var('ldp_tallies', none) or geoldp.ldp_record_table('ldp_tallies') %}
 {% set required = ['protocol_id', 'report_date', 'value', 'n_reports'] %}
-{% set types = geoldp.ldp_input_columns(tallies, required) if tallies else {} %}
+{% set types = geoldp.ldp_input_columns(tallies, required, ['fingerprint', 'loaded_at']) if tallies else {} %}
 
 with typed as (
     select
         {% for name in required + ['fingerprint', 'loaded_at'] -%}
-        {{ geoldp.ldp_report_column(name, types) if tallies or name != 'report_date' else 'cast(null as date)' }}
-            as {{ name }}{{ ',' if not loop.last }}
+        {{ geoldp.ldp_report_column(name, types) }} as {{ name }}{{ ',' if not loop.last }}
         {% endfor %}
     {{ 'from ' ~ tallies if tallies else 'where false' }}
 ),

@@ -6,6 +6,7 @@ profile: consumer
 
 flags:
   send_anonymous_usage_stats: false
+  require_ref_searches_node_package_before_root: true
 
 vars:
   ldp_reports: "{{ source('app', 'uploads') }}"
@@ -19,4 +20,4 @@ seeds:
     +full_refresh: true
     our_protocols:
       +column_types:
-        epsilon: string
+        epsilon: "{{ 'string' if target.type == 'spark' else 'text' }}"

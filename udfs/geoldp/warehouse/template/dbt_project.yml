@@ -5,6 +5,8 @@ profile: geoldp_project
 
 flags:
   send_anonymous_usage_stats: false
+  # Without it dbt warns that the package reads this project's seeds, which --warn-error makes an error.
+  require_ref_searches_node_package_before_root: true
 
 vars:
   ldp_period: week  # day, week, month or all; `geoldp build --period` rewrites this line

@@ -1,0 +1,74 @@
+"""Every SQL mart equals DuckDB's, through a first build, late reports and an expiry."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+from support.consumer import CHECKOUT
+from support.parity import DAYS, PROTOCOLS, TALLIES, assert_same, batches, write_seeds
+
+# The stored functions are DuckDB's own.
+MARTS = sorted({path.stem for path in (CHECKOUT / "models" / "marts").rglob("*.sql")} - {"ldp__functions"})
+TABLES = [*MARTS, "worked_example"]
+STAGES = ["first", "late", "expired"]
+CUT = DAYS[2]
+
+
+def history(engine):
+    """The tables after each stage, and what each build did."""
+    first, late, too_late = batches()
+    both = pa.concat_tables([first, late])
+    kept = both.filter((pc.field("report_date") >= CUT) | pc.field("report_date").is_null())
+    engine.store("tallies", TALLIES)
+    for stage, reports in zip(STAGES, [first, both, pa.concat_tables([kept, too_late])], strict=True):
+        if stage == "expired":
+            engine.dbt("run-operation", "geoldp.ldp_expire", "--args", json.dumps({"before": str(CUT)}))
+        engine.store("uploads", reports)
+        engine.dbt(*(["build"] if stage == "first" else ["run", "--select", "stg_ldp__reports+"]))
+        tables = {name: engine.query(f"select * from analytics.{name}") for name in [*TABLES, "int_ldp__manifest"]}
+        yield stage, tables
+
+
+@pytest.fixture(scope="module")
+def built(engine, reference, tmp_path_factory):
+    write_seeds(tmp_path_factory.mktemp("seeds"), [engine.project, reference.project])
+    return dict(history(engine)), dict(history(reference))
+
+
+@pytest.mark.parametrize("name", TABLES)
+@pytest.mark.parametrize("stage", STAGES)
+def test_tables_are_the_same(built, stage, name):
+    found, expected = (tables[stage][name] for tables in built)
+    assert len(expected) > 0 or stage == "first"
+    assert_same(found, expected)
+
+
+def test_the_engine_has_the_fingerprints_of_the_devices_and_the_reasons(built):
+    tables = built[0]["expired"]
+    assert set(tables["ldp__protocols"]["fingerprint"].to_pylist()) == {p.fingerprint for p in PROTOCOLS}
+    assert set(tables["ldp__rejections"]["reason"].to_pylist()) >= {
+        "no_date", "unknown_protocol", "wrong_fingerprint", "malformed_payload", "index_out_of_range",
+        "resent_id", "conflicting_id", "expired_day",
+    }  # fmt: skip
+
+
+def test_an_expiry_keeps_the_estimates(built):
+    late, expired = (
+        built[0][stage]["ldp__cell_estimates"].filter(pc.field("period_start") < CUT) for stage in STAGES[1:]
+    )
+    assert len(late) > 0
+    assert_same(expired, late)
+
+
+def test_days_without_late_reports_are_not_computed_again(built):
+    first, late = (
+        {
+            (row["first_day"], row["signature"])
+            for row in built[0][stage]["int_ldp__manifest"].to_pylist()
+            if row["table_name"] == "int_ldp__tallies"
+        }
+        for stage in STAGES[:2]
+    )
+    assert {day for day, _ in first & late} == {DAYS[1], DAYS[2]}
