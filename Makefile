@@ -5,7 +5,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 CLIENT := clients/typescript
 
-.PHONY: install demo test test-client test-spark test-release lint lint-js bench bench-client clean
+.PHONY: install demo test test-client test-postgres test-spark test-release lint lint-js bench bench-client clean
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -29,10 +29,14 @@ test-client: install $(CLIENT)/node_modules/.package-lock.json
 	cd $(CLIENT) && npm test && npm run lint
 	$(BIN)/pytest tests/client
 
+test-postgres:
+	$(MAKE) install EXTRAS='--extra postgres'
+	$(BIN)/pytest tests/engines --engine postgres
+
 test-spark:
 	@java -version >/dev/null 2>&1 || { echo "Spark needs Java 17 or later, and no working java is on the PATH." >&2; exit 1; }
 	$(MAKE) install EXTRAS='--extra spark'
-	SPARK_LOCAL_IP=127.0.0.1 $(BIN)/pytest tests/spark
+	SPARK_LOCAL_IP=127.0.0.1 $(BIN)/pytest tests/engines --engine spark
 
 test-release: install
 	UV=$(abspath $(UV)) $(BIN)/pytest tests/release

@@ -7,6 +7,8 @@ require-dbt-version: [">=1.11.0", "<2.0.0"]
 # geoldp_demo, which profiles.yml defines, so they never reach a project that installs the package.
 profile: geoldp_demo
 
+# Disabling the seeds is not enough: dbt would apply their YAML to a user's seeds of the same names.
+seed-paths: ["{{ 'seeds' if target.name == 'geoldp_demo' else 'no_seeds' }}"]
 test-paths: ["tests/data"]
 clean-targets: ["target", "logs"]
 
@@ -37,6 +39,5 @@ unit_tests:
 
 seeds:
   geoldp:
-    +enabled: "{{ target.name == 'geoldp_demo' }}"
     # Seeding into an existing table goes by position, and would swap reordered columns.
     +full_refresh: true

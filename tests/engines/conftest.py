@@ -1,4 +1,4 @@
-"""One suite for every engine but DuckDB, which is what they are compared with: `pytest tests/engines --engine NAME`."""
+"""One suite that compares any engine with DuckDB: `pytest tests/engines --engine NAME`."""
 
 import pytest
 

@@ -2,10 +2,13 @@
 
 import json
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
+from geoldp.maps.write import write_map
+from geoldp.warehouse.publish_target import publish_target
 from support.consumer import CHECKOUT
 from support.parity import DAYS, PROTOCOLS, TALLIES, assert_same, batches, write_seeds
 
@@ -27,7 +30,9 @@ def history(engine):
             engine.dbt("run-operation", "geoldp.ldp_expire", "--args", json.dumps({"before": str(CUT)}))
         engine.store("uploads", reports)
         engine.dbt(*(["build"] if stage == "first" else ["run", "--select", "stg_ldp__reports+"]))
-        tables = {name: engine.query(f"select * from analytics.{name}") for name in [*TABLES, "int_ldp__manifest"]}
+        tables = {
+            name: engine.query(f"select * from analytics.{name}") for name in [*TABLES, "int_ldp__manifest"]
+        }
         yield stage, tables
 
 
@@ -72,3 +77,36 @@ def test_days_without_late_reports_are_not_computed_again(built):
         for stage in STAGES[:2]
     )
     assert {day for day, _ in first & late} == {DAYS[1], DAYS[2]}
+
+
+@pytest.fixture(scope="module")
+def published(built, engine, reference):
+    for each in (engine, reference):
+        publish_target(each.project)
+    return engine.project.published, reference.project.published
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        *(f"from {name}" for name in MARTS if name != "ldp__device_spend"),
+        "select * exclude built_at from ldp__build",
+        "select table_name, column_name, data_type, comment from duckdb_columns() "
+        "where not internal and table_name != 'ldp__functions'",
+        "from ldp__functions",
+        "from ldp_range('pgr', '2024-01-01', '2024-01-03')",
+        "from ldp_sum('pgr', range(9), '2024-01-02', '2024-01-04')",
+    ],
+)
+def test_the_published_files_are_the_same(published, query):
+    answers = []
+    for path in published:
+        with duckdb.connect(path, read_only=True) as connection:
+            answers.append(connection.sql(query).to_arrow_table())
+    assert len(answers[1]) > 0
+    assert_same(*answers)
+
+
+def test_the_published_file_makes_a_map(published, tmp_path):
+    write_map(published[0], "joint", tmp_path / "map.html")
+    assert "Old Town" in (tmp_path / "map.html").read_text(encoding="utf-8")

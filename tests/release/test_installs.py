@@ -1,36 +1,13 @@
 """What a user gets from each way of installing the last commit, run outside the checkout."""
 
-import os
-import shutil
-import subprocess
 import sys
 
 import duckdb
 import pytest
 
 from support.consumer import CHECKOUT
+from support.installs import environment, run
 from support.real_data import real_file
-
-UV = os.environ.get("UV", "uv")
-
-
-def run(*command, cwd=None):
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def environment(folder, *requirements):
-    run(UV, "venv", "--no-config", "--python", sys.executable, folder)
-    run(UV, "pip", "install", "--no-config", "--python", folder / "bin/python", *requirements)
-    return folder / "bin"
-
-
-@pytest.fixture(scope="module")
-def from_wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    run(UV, "build", "--wheel", "--out-dir", folder, CHECKOUT)
-    return environment(folder / "venv", *folder.glob("*.whl"))
 
 
 @pytest.fixture(scope="module")
@@ -78,28 +55,6 @@ def test_duckdb_1_4_reads_the_published_file_and_its_functions(demos, tmp_path, 
     assert run(old / "python", "-c", script, published, query) == run(
         sys.executable, "-c", script, published, query
     )
-
-
-def test_dbt_deps_installs_the_package_from_git_with_no_geoldp_in_python(tmp_path):
-    scripts = environment(tmp_path / "venv", "dbt-core>=1.11,<1.12", "dbt-duckdb")
-    project = shutil.copytree(CHECKOUT / "tests/consumer", tmp_path / "consumer")
-    revision = run("git", "rev-parse", "HEAD", cwd=CHECKOUT).strip()
-    (project / "packages.yml").write_text(
-        f"packages:\n  - git: {CHECKOUT.as_uri()}\n    revision: {revision}\n"
-    )
-    with duckdb.connect(project / "consumer.duckdb") as connection:
-        connection.execute(
-            "create schema app; create table app.uploads as "
-            "select 'grr4' as protocol_id, date '2026-01-05' as report_date, "
-            "range % 3 as value from range(60)"
-        )
-    for command in ("deps", "build"):
-        run(scripts / "dbt", command, cwd=project)
-    with duckdb.connect(project / "consumer.duckdb") as connection:
-        counts = connection.sql(
-            "select round(estimated_count) from ldp__cell_estimates order by cell"
-        ).fetchall()
-    assert counts == [(30,), (30,), (30,), (-30,)]
 
 
 def test_the_main_job_on_real_checkins_from_the_wheel(from_wheel, tmp_path):

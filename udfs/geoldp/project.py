@@ -65,11 +65,13 @@ class Project:
 
     def var(self, name: str) -> Any:
         """A var of dbt_project.yml as the package sees it, unrendered. None if it is not set."""
-        found = self._settings.get("vars") or {}
+        found = self.settings.get("vars") or {}
         return {**found, **(found.get("geoldp") or {})}.get(name)
 
     def _folders(self, kind: str) -> list[Path]:
-        folders = self._settings.get(f"{kind}-paths") or [f"{kind}s"]
+        # The package, which is also the demo, has Jinja there that hides its seeds from other projects.
+        listed = self.settings.get("name") != "geoldp" and self.settings.get(f"{kind}-paths")
+        folders = listed or [f"{kind}s"]
         if not isinstance(folders, list) or (kind == "seed" and "{{" in str(folders)):
             raise InvalidInput(f"{kind}-paths in dbt_project.yml must be a list of folders, with no Jinja.")
         return [self.root / str(folder) for folder in folders]
@@ -78,7 +80,8 @@ class Project:
         return next((path for folder in self._folders(kind) for path in folder.rglob(file_name)), None)
 
     @cached_property
-    def _settings(self) -> Any:
+    def settings(self) -> Any:
+        """dbt_project.yml, unrendered."""
         path = self.root / "dbt_project.yml"
         return read_yaml(path) if path.exists() else {}
 

@@ -2,14 +2,21 @@
 
 import duckdb
 import pytest
+from click.testing import CliRunner
 
+from geoldp.cli.main import main
 from geoldp.warehouse.dbt import run_dbt
 from support.consumer import consumer_project
+from support.warehouse import query
 
 
 @pytest.fixture(scope="module")
-def built(tmp_path_factory):
-    project = consumer_project(tmp_path_factory.mktemp("package") / "consumer")
+def project(tmp_path_factory):
+    return consumer_project(tmp_path_factory.mktemp("package") / "consumer")
+
+
+@pytest.fixture(scope="module")
+def built(project):
     with duckdb.connect(project.root / "consumer.duckdb") as connection:
         # Text columns, empty ids, and no bits, fingerprint or load time. 23:30 at -05:00 is the next UTC day.
         connection.execute(
@@ -24,9 +31,12 @@ def built(tmp_path_factory):
             ) as tallies (report_date, value, n), range(n)
             """
         )
-    results = run_dbt(project, ["build"])
-    with duckdb.connect(project.root / "consumer.duckdb") as connection:
-        yield results, lambda query: connection.execute(query).fetchall()
+
+    def sql(query):
+        with duckdb.connect(project.root / "consumer.duckdb") as connection:
+            return connection.execute(query).fetchall()
+
+    return run_dbt(project, ["build"]), sql
 
 
 def test_its_reports_are_debiased(built):
@@ -66,3 +76,29 @@ def test_every_model_and_column_is_described(built):
         described = {name for name, column in node.columns.items() if column.description}
         assert node.description
         assert described == {row[0] for row in sql(f"describe {node.relation_name}")}, node.name
+
+
+def test_compile_gives_the_sql_that_a_build_runs(built, project):
+    [as_built] = [result.node.compiled_code for result in built[0] if result.node.name == "stg_ldp__reports"]
+    [result] = run_dbt(project, ["compile", "--select", "stg_ldp__reports"])
+    assert result.node.compiled_code == as_built
+
+
+def test_publish_takes_the_profile_and_target_of_the_project(built, project, monkeypatch):
+    """Last, since it damages the tables."""
+    (project.root / "elsewhere").mkdir()
+    (project.root / "profiles.yml").rename(project.root / "elsewhere" / "profiles.yml")
+    monkeypatch.setenv("DBT_PROFILES_DIR", "elsewhere")
+    monkeypatch.setenv("DBT_TARGET", "overruled")
+    monkeypatch.chdir(project.root)
+    result = CliRunner().invoke(main, ["publish", "--target", "duckdb"], catch_exceptions=False)
+    assert "Published published.duckdb (period: day): 60 reports counted, 3 rejected" in result.output
+    sums = query(project.published, "from ldp_sum('grr4', ['a', 'b'], '2026-01-05', '2026-01-05')")
+    assert sums.estimated_count.tolist() == [pytest.approx(90)]
+    assert not project.warehouse.exists()
+
+    before = project.published.read_bytes()
+    built[1]("update ldp__region_estimates set n_reports = 59")
+    result = CliRunner().invoke(main, ["publish", "--target", "duckdb"], catch_exceptions=False)
+    assert "ldp__region_estimates and ldp__periods come from different builds" in result.output
+    assert project.published.read_bytes() == before

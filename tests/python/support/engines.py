@@ -39,7 +39,9 @@ class DuckDB(Engine):
     def store(self, name, rows):
         with duckdb.connect(self.project.root / "consumer.duckdb") as connection:
             connection.register("new_rows", rows)
-            connection.execute(f"create schema if not exists app; create or replace table app.{name} as from new_rows")
+            connection.execute(
+                f"create schema if not exists app; create or replace table app.{name} as from new_rows"
+            )
 
     def query(self, sql):
         with duckdb.connect(self.project.root / "consumer.duckdb") as connection:
@@ -75,17 +77,22 @@ class Postgres(Engine):
 
         names = {arrow: name for name, arrow in POSTGRES_TYPES.items()}
         columns = ", ".join(f'"{field.name}" {names[field.type]}' for field in rows.schema)
-        self.cursor.execute(
-            f"create schema if not exists app; create table if not exists app.{name} ({columns}); truncate app.{name}"
+        self.cursor.execute(f"create schema if not exists app; drop table if exists app.{name} cascade")
+        self.cursor.execute(f"create table app.{name} ({columns})")
+        execute_values(
+            self.cursor,
+            f"insert into app.{name} values %s",
+            [tuple(row.values()) for row in rows.to_pylist()],
         )
-        execute_values(self.cursor, f"insert into app.{name} values %s", [tuple(row.values()) for row in rows.to_pylist()])
 
     def query(self, sql):
         self.cursor.execute(sql)
         rows, columns = self.cursor.fetchall(), {}
         for at, column in enumerate(self.cursor.description):
             self.cursor.execute("select format_type(%s, null)", [column.type_code])
-            columns[column.name] = pa.array([row[at] for row in rows], POSTGRES_TYPES[self.cursor.fetchone()[0]])
+            columns[column.name] = pa.array(
+                [row[at] for row in rows], POSTGRES_TYPES[self.cursor.fetchone()[0]]
+            )
         return pa.table(columns)
 
 
@@ -93,7 +100,9 @@ class Spark(Engine):
     """dbt connects through Thrift, as to a cluster. The tests use the server's own session."""
 
     def __init__(self, folder, session, port):
-        super().__init__(folder, type="spark", method="thrift", host="127.0.0.1", port=port, user="dbt", poll_interval=0)
+        super().__init__(
+            folder, type="spark", method="thrift", host="127.0.0.1", port=port, user="dbt", poll_interval=0
+        )
         self.session, self._files = session, (folder / f"{n}.parquet" for n in itertools.count())
 
     def store(self, name, rows):
@@ -101,6 +110,16 @@ class Spark(Engine):
         self.session.sql("create schema if not exists app")
         self.session.sql(f"drop table if exists app.{name}")
         self.session.sql(f"create table app.{name} using parquet location '{path}'")
+
+    @contextmanager
+    def through_a_session(self):
+        profile = self.project.root / "profiles.yml"
+        thrift = profile.read_text()
+        self.use(type="spark", method="session", host="localhost")
+        try:
+            yield
+        finally:
+            profile.write_text(thrift)
 
     def query(self, sql):
         self.session._jsparkSession.sessionState().catalog().invalidateAllCachedTables()

@@ -1,4 +1,4 @@
-"""What the engines are compared on: every mechanism and kind of alphabet, and reports that arrive in stages."""
+"""What engines are compared on: every mechanism and kind of alphabet, and reports that arrive in stages."""
 
 import datetime
 import shutil
@@ -17,14 +17,15 @@ from support.warehouse import MONDAY, Warehouse
 DAYS = [MONDAY + datetime.timedelta(days=n) for n in range(40)]
 CITY, COLOURS = disc("city", 2), Alphabet.from_labels("colours", ["rot", "青", "Vert d'eau"])
 WARDS = Alphabet.from_districts(
-    "wards", {name: f"{n}0 0 10 0 0 10 -10 0 0 -10" for n, name in enumerate(["north", "Old Town", "quay"], 1)}
+    "wards",
+    {name: f"{n}0 0 10 0 0 10 -10 0 0 -10" for n, name in enumerate(["north", "Old Town", "quay"], 1)},
 )
 CROWD = Crowd(300, 3, 1e-6, 21, 93, 1098, "09" + "00" * 31)
 PROTOCOLS = [
     *(Protocol.create(name, [CITY], mechanism=name, epsilon=2) for name in ("grr", "oue", "subset")),
     Protocol.create("pgr", [CITY], mechanism="pgr", epsilon=1),
     Protocol.create("two_coin", [COLOURS], mechanism="two_coin", epsilon=1.5, sample_rate=0.5),
-    Protocol.create("yes_no", [labels("answer", 2)], truth_probability=0.5, yes_probability=0.3, single_bit=True),
+    Protocol.create("yes_no", [labels("no", 2)], truth_probability=0.5, yes_probability=0.3, single_bit=True),
     Protocol.create("joint", [WARDS, COLOURS], mechanism="pgr", epsilon=1.5),
     Protocol.create("flows", [WARDS, WARDS], mechanism="grr", epsilon=20),
     Protocol.create("ages", [Alphabet.from_edges("ages", [18, 40, 65.5])], mechanism="grr", epsilon=3),
@@ -50,7 +51,13 @@ REPORTS = pa.schema(
 TALLIES = pa.Table.from_pylist(
     [
         {"protocol_id": "grr", "report_date": DAYS[5], "value": value, "n_reports": n, "loaded_at": export}
-        for export, value, n in [(1, 0, 7), (2, 0, 3_000_000_000), (2, 1, 2_000_000_000), (2, 2, 0), (2, 99, 5)]
+        for export, value, n in [
+            (1, 0, 7),
+            (2, 0, 3_000_000_000),
+            (2, 1, 2_000_000_000),
+            (2, 2, 0),
+            (2, 99, 5),
+        ]
     ]
 )
 
@@ -72,7 +79,7 @@ def write_seeds(folder, projects):
 
 
 def batches():
-    """Three days. Then a fourth, more for the first, resends and bad rows. Then some for a day that has expired."""
+    """Three days. Then a fourth, more for the first, resends and bad rows. Then some for an expired day."""
     rng = np.random.default_rng(1)
     frame = pa.concat_tables(
         run_trials(protocol, skewed_shares(protocol.size), 400, 4).reports for protocol in PROTOCOLS
@@ -88,20 +95,22 @@ def batches():
     bad["report_date"] = DAYS[3:9]  # each found alone
     lost = bad.assign(protocol_id="nobody"), bad.assign(report_date=None), bad.assign(fingerprint="v1-0")
     # Periods of one report are where a formula divides by zero.
-    lone = frame.groupby("protocol_id").head(1).assign(report_id=None)
+    lone = frame.groupby("protocol_id").head(1).assign(report_id="")
     lonely = [lone.assign(report_date=DAYS[n]) for n in (30, 31)]
     stages = [
-        (frame[~is_late], resent[40:]),
+        (frame[~is_late], resent[40:].assign(report_id=resent.report_id.str.upper())),
         (frame[is_late], resent[20:], moved, bad, *lost, *lonely),
         (lone, lone.assign(report_date=DAYS[3])),
     ]
     for number, parts in enumerate(stages):
-        rows = pd.concat(part.astype(object) for part in parts).assign(loaded_at=datetime.datetime(2024, 3, 1, number))
+        rows = pd.concat(part.astype(object) for part in parts).assign(
+            loaded_at=datetime.datetime(2024, 3, 1, number)
+        )
         yield pa.Table.from_pandas(rows, REPORTS, preserve_index=False).replace_schema_metadata()
 
 
 def assert_same(found, expected):
-    """Names, types and all but doubles must be equal, and those to nine digits. Rows may come in any order."""
+    """Names, types and values must be equal, doubles to nine digits. Rows may come in any order."""
     assert [(field.name, field.type) for field in found.schema] == [
         (field.name, field.type) for field in expected.schema
     ]

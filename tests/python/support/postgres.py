@@ -50,11 +50,22 @@ def postgres_server(**settings):
             "initdb -D data -U geoldp --auth scram-sha-256 --pwfile password --no-sync "
             "-E UTF8 --locale C --locale-provider icu --icu-locale en-US"
         )
-        settings |= {"listen_addresses": "127.0.0.1", "port": port, "unix_socket_directories": "", "fsync": "off"}
+        settings |= {
+            "listen_addresses": "127.0.0.1",
+            "port": port,
+            "unix_socket_directories": "",
+            "fsync": "off",
+        }
         with (folder / "data" / "postgresql.conf").open("a") as file:
             file.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
         run("pg_ctl start -D data -l log")
         try:
-            yield {"host": "127.0.0.1", "port": port, "user": "geoldp", "password": password, "dbname": "postgres"}
+            yield {
+                "host": "127.0.0.1",
+                "port": port,
+                "user": "geoldp",
+                "password": password,
+                "dbname": "postgres",
+            }
         finally:
             run("pg_ctl stop -D data -m immediate")

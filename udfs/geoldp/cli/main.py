@@ -22,6 +22,7 @@ COMMANDS = (
     "shuffle",
     "load",
     "build",
+    "publish",
     "expire",
     "map",
     "export",

@@ -8,7 +8,8 @@ from geoldp.seeds.store import check_seeds
 from geoldp.warehouse.dbt import Status, run_dbt
 from geoldp.warehouse.package import install_package
 from geoldp.warehouse.period import read_period, set_period
-from geoldp.warehouse.publish import Table, publish
+from geoldp.warehouse.profile import require_local_warehouse
+from geoldp.warehouse.publish import publish, published_tables
 from geoldp.warehouse.store import open_warehouse
 
 
@@ -29,7 +30,7 @@ def build(
         manifest = models["int_ldp__manifest"]
         publish(
             project,
-            [_table(node) for node in models.values() if node.config.meta.get("ldp_publish")],
+            published_tables(models.values()),
             read_period(project),
             manifest.relation_name if manifest.config.materialized == "incremental" else None,
         )
@@ -38,18 +39,8 @@ def build(
 
 def prepare(project: Project) -> None:
     """What comes before dbt runs. The caller holds the project's lock."""
+    require_local_warehouse(project)
     check_seeds(project)
     # A locked or newer warehouse gets one line here, where dbt would give a traceback.
     with open_warehouse(project):
         install_package(project)
-
-
-def _table(node: ModelNode) -> Table:
-    return Table(
-        name=node.name,
-        alias=node.alias,
-        relation=str(node.relation_name),
-        description=node.description,
-        columns={name: column.description for name, column in node.columns.items()},
-        key=node.config.meta.get("ldp_key") if "incremental" in node.config.materialized else None,
-    )

@@ -1,10 +1,12 @@
 """Brings a draft up to date with the finished tables, which then replaces published.duckdb in one step."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
+
+from dbt.contracts.graph.nodes import ModelNode
 
 from geoldp.files.engine import Connection, identifier, literal
 from geoldp.project import Project
@@ -30,6 +32,21 @@ class Table:
     key: Mapping[str, str] | None = None  # An incremental table's columns for a key's owner and day.
 
 
+def published_tables(models: Iterable[ModelNode]) -> list[Table]:
+    return [
+        Table(
+            name=node.name,
+            alias=node.alias,
+            relation=str(node.relation_name),
+            description=node.description,
+            columns={name: column.description for name, column in node.columns.items()},
+            key=node.config.meta.get("ldp_key") if "incremental" in node.config.materialized else None,
+        )
+        for node in models
+        if node.config.meta.get("ldp_publish")
+    ]
+
+
 def publish(project: Project, tables: Sequence[Table], period: str, manifest: str | None) -> None:
     """The draft starts as the last published file, if that is untouched and `manifest` says what it holds."""
     with open_warehouse(project) as connection:
@@ -39,17 +56,7 @@ def publish(project: Project, tables: Sequence[Table], period: str, manifest: st
         with database_draft(project.published) as draft:
             if known:
                 shutil.copyfile(project.published, draft)
-            connection.execute(f"attach {literal(str(draft))} as draft (storage_version '{_OLDEST_READER}')")
-            connection.execute("use draft; begin")
-            for table in tables:
-                if not (known and _patch(connection, table, known)):
-                    _copy(connection, table)
-            for (definition,) in connection.sql("select definition from ldp__functions").fetchall():
-                connection.execute(definition)
-            _describe_build(connection, period)
-            connection.execute(
-                f"commit; checkpoint draft; use {identifier(project.warehouse.stem)}; detach draft"
-            )
+            write_draft(connection, draft, tables, period, known)
         if manifest:
             connection.execute(f"""
                 begin;
@@ -58,6 +65,22 @@ def publish(project: Project, tables: Sequence[Table], period: str, manifest: st
                 insert into ldp_publication values ({literal(_stamp(project.published, tables))});
                 commit
             """)
+
+
+def write_draft(
+    connection: Connection, draft: Path, tables: Sequence[Table], period: str, manifest: str | None = None
+) -> None:
+    """With a manifest, the draft is the last published file, and large tables are only patched."""
+    [(database,)] = connection.sql("select current_database()").fetchall()
+    connection.execute(f"attach {literal(str(draft))} as draft (storage_version '{_OLDEST_READER}')")
+    connection.execute("use draft; begin")
+    for table in tables:
+        if not (manifest and _patch(connection, table, manifest)):
+            _copy(connection, table)
+    for (definition,) in connection.sql("select definition from ldp__functions").fetchall():
+        connection.execute(definition)
+    _describe_build(connection, period)
+    connection.execute(f"commit; checkpoint draft; use {identifier(database)}; detach draft")
 
 
 def _stamp(published: Path, tables: Sequence[Table]) -> str:

@@ -8,6 +8,7 @@ import duckdb
 from geoldp.device.errors import GeoldpError, InvalidInput
 from geoldp.files.engine import Connection, connect, first_line
 from geoldp.project import Project, ProjectBusy
+from geoldp.warehouse.profile import require_local_warehouse
 
 FORMAT_VERSION = 2
 
@@ -56,11 +57,18 @@ class StorageFailure(GeoldpError):
 @contextmanager
 def open_warehouse(project: Project) -> Iterator[Connection]:
     """Connect for writing, making the raw tables where they are missing and migrating an older format."""
+    require_local_warehouse(project)
+    with storage_failures(project), connect(str(project.warehouse.absolute())) as connection:
+        _check_format(project, connection)
+        connection.execute(f"begin; {_TABLES} commit")
+        yield connection
+
+
+@contextmanager
+def storage_failures(project: Project) -> Iterator[None]:
+    """Puts DuckDB's errors about its files in the user's words."""
     try:
-        with connect(str(project.warehouse.absolute())) as connection:
-            _check_format(project, connection)
-            connection.execute(f"begin; {_TABLES} commit")
-            yield connection
+        yield
     except (
         duckdb.IOException,
         duckdb.FatalException,

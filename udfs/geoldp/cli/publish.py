@@ -1,0 +1,24 @@
+"""`geoldp publish`."""
+
+import click
+
+from geoldp.cli.printing.progress import progress
+from geoldp.project import Project
+
+
+@click.command("publish")
+@click.option("--target", metavar="NAME", help="The target of your dbt profile, if not its default.")
+def command(target: str | None) -> None:
+    """Copy what `dbt build` made to published.duckdb.
+
+    For a dbt project of your own, on DuckDB, Postgres or Spark. It runs the package's tests first, and adds
+    the stored functions, so that `geoldp map` and ad-hoc SQL work as they do after `geoldp build`.
+    """
+    from geoldp.cli.printing.build_report import summarize
+    from geoldp.warehouse.publish_target import publish_target
+
+    project = Project.current()
+    with progress("Publishing") as status:
+        publish_target(project, target, status)
+    for line in summarize(project.published):
+        click.echo(line)
