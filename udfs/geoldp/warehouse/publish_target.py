@@ -86,9 +86,10 @@ def _fetch_tables(models: Sequence[ModelNode], adapter: Any, scratch: Project, s
 
 def _fetch(adapter: Any, relation: str) -> pa.Table:
     """Through the driver's cursor, since dbt's own tables are slow and turn doubles into decimals."""
-    _, cursor = adapter.connections.add_select_query(f"select * from {relation}")
-    if hasattr(cursor, "to_arrow_table"):
-        return cursor.to_arrow_table()
+    query = f"select * from {relation}"
+    if adapter.type() == "duckdb":
+        return adapter.connections.get_thread_connection().handle.cursor().sql(query).to_arrow_table()
+    _, cursor = adapter.connections.add_select_query(query)
     names = [column[0] for column in cursor.description]
     parts = [pa.table({name: pa.nulls(0) for name in names})]
     is_paged = hasattr(cursor, "fetchmany")
@@ -123,11 +124,11 @@ def _refuse_mixed_builds(connection: Connection, tables: Sequence[Table]) -> Non
     counts = f"select {', '.join(columns)} from"
     for table in tables:
         if table.name.startswith("ldp__") and {*columns, "standard_error"} <= table.columns.keys():
-            differing = connection.sql(f"{counts} {table.relation} except {counts} ldp__periods").fetchone()
-            if differing:
+            differing = connection.sql(f"{counts} {table.relation} except {counts} ldp__periods limit 1")
+            for protocol_id, period_start, _ in differing.fetchall():
                 raise BuildFailed(
                     f"{table.name} and ldp__periods come from different builds: they disagree on the reports "
-                    f"of {differing[0]} from {differing[1]}. Nothing was published. "
+                    f"of {protocol_id} from {period_start}. Nothing was published. "
                     "Let `dbt build` finish first."
                 )
 
@@ -136,6 +137,6 @@ def _period(connection: Connection, stated: str) -> str:
     """The tables decide, since --vars may have set another period than dbt_project.yml shows."""
     for period in sorted(_WHOLE_PERIODS, key=lambda period: period != stated):
         misfits = f"from (select {_WHOLE_PERIODS[period]} as fits from ldp__periods) where not fits"
-        if not connection.sql(misfits).fetchone():
+        if not connection.sql(misfits).fetchall():
             return period
     return stated
