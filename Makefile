@@ -59,6 +59,7 @@ lint: install lint-js
 	$(UV) venv --quiet --clear --python .tools/bin/python .peers
 	$(UV) pip install --quiet --python .peers/bin/python --requirements benchmarks/peers.txt
 
+bench: EXTRAS = --extra postgres
 bench: install .peers/bin/python
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, districts, large_maps, load, server, shuffle, years
+from benchmarks.speed import client, districts, large_maps, load, postgres, server, shuffle, years
 from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
 
@@ -16,6 +16,7 @@ SERVER_PARTS = {
     "oue": server.oue,
     "memory": server.memory,
     "load": load.load,
+    "postgres": postgres.postgres,
     "empty": years.empty,
     "hourly": years.hourly,
     "large": large_maps.large_maps,

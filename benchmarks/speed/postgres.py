@@ -25,7 +25,8 @@ REPORTS = """
     insert into ldp_reports
     select
         %(id)s, date '2026-01-05' + (number * %(days)s / %(n_fresh)s)::int,
-        abs(hashint8(number) %% %(bound)s), %(fingerprint)s, case when %(with_ids)s then md5(number::text)::uuid end, now()
+        abs(hashint8(number) %% %(bound)s), %(fingerprint)s,
+        case when %(with_ids)s then md5(number::text)::uuid end, now()
     from (select i %% %(n_fresh)s as number from generate_series(0::bigint, %(n)s - 1) as i) as numbers
 """
 

@@ -3,10 +3,13 @@
     what it must. No other file knows which engine it runs on.
 #}
 
-{# A number as a double. Postgres divides integers as integers, so cast one side of every division. #}
-{% macro ldp_double(value) %}{{ return(adapter.dispatch('ldp_double', 'geoldp')(value)) }}{% endmacro %}
-{% macro default__ldp_double(value) %}cast({{ value }} as double precision){% endmacro %}
-{% macro spark__ldp_double(value) %}cast({{ value }} as double){% endmacro %}
+{#
+    A number as a double. Postgres divides integers as integers, so cast one side of every division.
+    This and ldp_text are called so often that dispatching them would slow every build.
+#}
+{% macro ldp_double(value) -%}
+    cast({{ value }} as double{{ ' precision' if target.type not in ['spark', 'databricks'] }})
+{%- endmacro %}
 
 
 {# Whole-number division, of integers. #}

@@ -1,8 +1,8 @@
-{% macro ldp_text(value) %}cast({{ value }} as {{ dbt.type_string() }}){% endmacro %}
+{% macro ldp_text(value) %}cast({{ value }} as {{ api.Column.translate_type('string') }}){% endmacro %}
 
 
 {# A Jinja string as a SQL literal. #}
-{% macro ldp_literal(text) %}'{{ dbt.escape_single_quotes(text) }}'{% endmacro %}
+{% macro ldp_literal(text) %}'{{ dbt.escape_single_quotes(text) if "'" in text else text }}'{% endmacro %}
 
 
 {# A sentence with a SQL value at each `{}`. It is null if one of them is. #}

@@ -52,11 +52,9 @@ unknown_ids as (
     select
         protocol_id,
         count(*) over () as n_ids,
-        sum(sum(n_reports)) over () as n_reports
-    from totals
-    where not is_known
-    group by protocol_id
-    order by sum(totals.n_reports) desc, protocol_id asc nulls last
+        sum(n_under_id) over () as n_reports
+    from (select protocol_id, sum(n_reports) as n_under_id from totals where not is_known group by protocol_id) as ids
+    order by n_under_id desc, protocol_id asc nulls last
     limit 1
 ),
 
