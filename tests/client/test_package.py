@@ -1,6 +1,7 @@
 """The packed package, installed in a folder of its own."""
 
 import json
+import re
 
 import pytest
 
@@ -55,15 +56,24 @@ def test_it_installs_type_checks_and_runs(app):
     assert json.loads(run("node", "app.js", cwd=app)) == [1, ["value"], "2026-03-02", 104]
 
 
-@pytest.mark.parametrize(("entry", "options"), [("geoldp", ["--splitting"]), ("geoldp/core", [])])
-def test_an_app_loads_neither_h3_nor_hpke_until_it_needs_them(app, entry, options):
+@pytest.mark.parametrize(
+    ("entry", "options", "needed", "libraries"),
+    [
+        ("geoldp/core", [], None, set()),
+        ("geoldp", ["--splitting"], None, set()),
+        ("geoldp", ["--splitting"], "h3", {"h3-js"}),
+        ("geoldp", ["--splitting"], "hpke", {"hpke"}),
+    ],
+)
+def test_an_app_loads_only_the_libraries_that_it_needs(app, entry, options, needed, libraries):
     (app / "main.js").write_text(f'export * from "{entry}";')
     options = [*options, "--bundle", "--format=esm", "--outdir=out", "--metafile=meta.json"]
     run(BIN / "esbuild", "main.js", *options, cwd=app)
     outputs = json.loads((app / "meta.json").read_text())["outputs"]
-    loaded = ["out/main.js"]
+    entries = ("main.js", f"node_modules/geoldp/dist/{needed}.js")
+    loaded = [path for path, output in outputs.items() if output.get("entryPoint") in entries]
     for path in loaded:
         loaded += [each["path"] for each in outputs[path]["imports"] if each["kind"] == "import-statement"]
-    sources = {source for path in loaded for source in outputs[path]["inputs"]}
-    assert {source.split("/")[1] for source in sources if "/" in source} == {"geoldp", "@noble"}
-    assert not any("curves" in source or "ciphers" in source for source in sources)
+    sources = " ".join(source for path in loaded for source in outputs[path]["inputs"])
+    packages = set(re.findall(r"node_modules/((?:@[\w-]+/)?[\w-]+)", sources))
+    assert packages == {"geoldp", "@noble/hashes", *libraries}
