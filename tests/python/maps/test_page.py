@@ -18,7 +18,7 @@ WARDS = {"wards": {"Harbour": [0, 1, 2], MARKUP[0]: [3, 4], "Marsh": [5]}}
 TESTS = """
     create table ldp__cell_changes as
     select protocol_id, period_start, cell_index, if(cell_index = 1, -0.2, 0.59) as share_change,
-        cell_index < 2 as is_significant, 'Not calibrated.' as test_note
+        cell_index < 2 as is_significant, 'Not calibrated.' as change_note
     from ldp__cell_estimates where period_start = '2026-03-09';
     create table ldp__cell_trends as
     select protocol_id, cell_index,
@@ -151,7 +151,7 @@ def test_published_ranks_are_the_ones_shown(visit, tmp_path):
     sql = "alter table ldp__released_cells add rank_low int default 1;"
     sql += "alter table ldp__released_cells add rank_high int default 7"
     page = visit(publish(tmp_path, [CITY], COUNTS, sql=sql))
-    assert column(page, "Rank")[0] == "1 to 7"
+    assert column(page, "Rank")[::6] == ["1 to 7", "6 to 7"]
     assert "The lead is not certain" in page.inner_text("#in-short")
 
 

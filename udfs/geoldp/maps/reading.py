@@ -150,7 +150,7 @@ class _Reader:
         texts = (
             release.texts("suppression_reason"),
             estimates.texts("interval_note"),
-            changes.texts("test_note"),
+            changes.texts("change_note"),
         )
         sizes = (2, *(len(choices) for _, choices in texts))
         codes = [array.astype(np.int64) for array in (is_released, *(indices for indices, _ in texts))]

@@ -19,13 +19,15 @@ function atMost(values, bound) {
   return from;
 }
 
-// The best and worst rank that the ranges allow. An item with no range could be anywhere.
+// The best and worst rank that the shown ranges allow. An item with no range could be anywhere. A released item
+// keeps its published ranks; a grey one's rest on a range that may lie wholly below zero.
 function rank(items) {
   const low = (item) => (item.low || 0) / item.area;
   const high = (item) => (isKnown(item.high) ? item.high / item.area : Infinity);
   const lows = new Float64Array(items.map(low)).sort();
   const negatedHighs = new Float64Array(items.map((item) => -high(item))).sort();
   for (const item of items) {
+    if (item.isReleased && isKnown(item.rankLow)) continue;
     item.rankLow = isKnown(item.low) ? 1 + items.length - atMost(lows, high(item)) : NaN;
     item.rankHigh = isKnown(item.low) ? atMost(negatedHighs, -low(item)) : NaN;
   }
@@ -56,11 +58,9 @@ export async function sceneOf(choices) {
   const items = anchor < 0 ? all : all.filter((item) => item.indices[anchorEnd] === anchor);
   const isRanked = (item) => (anchor < 0 ? item.isPlace : item.indices[drawnEnd] < axis.nPlaces);
   const ranked = items.filter(isRanked).sort(largestFirst);
-  const hasOwnRanks = table.columns.includes("rankLow") && !view.total && !isFlows && !byDensity;
-  if (!hasOwnRanks) {
-    for (const item of all) item.rankLow = item.rankHigh = NaN;
-    rank(ranked);
-  }
+  // The published ranks are among all of a table's counts.
+  if (view.total || anchor >= 0 || byDensity) for (const item of all) item.rankLow = item.rankHigh = NaN;
+  rank(ranked);
 
   const has = (layer) => items.some((item) => isKnown(item[layer]));
   const isColoured = Boolean(data.ground) && (!isFlows || anchor >= 0);
