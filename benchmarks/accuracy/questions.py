@@ -92,9 +92,8 @@ class NewYork:
         visits["week"] = visits.checked_in_at.dt.strftime("%G-%V")
         self.visits = visits
         # A trip runs from one check-in to the same user's next.
-        self.trips = visits.join(
-            visits.groupby("user_id")[["cell", "lat", "lon"]].shift(), rsuffix="_from"
-        ).dropna()
+        earlier = visits.groupby("user_id")[["cell", "lat", "lon"]].shift().add_suffix("_from")
+        self.trips = visits.join(earlier).dropna()
         self.counts = np.bincount(visits.cell, minlength=self.size)
         self.busiest = np.argsort(-self.counts[:-1])[:10]
         # A district's number starts with its borough's.
