@@ -58,8 +58,8 @@ def test_a_batch_has_one_envelope_a_sender_and_nothing_else():
     output = run()
     batch = pd.read_parquet(BATCH)
     assert list(batch) == ["protocol_id", "report_date", "sealed"]
-    kept = [min(good[0]["sealed"], second["sealed"]), *(row["sealed"] for row in good[1:])]
-    assert sorted(batch.sealed) == sorted(kept)
+    (own,) = set(batch.sealed) & {good[0]["sealed"], second["sealed"]}
+    assert sorted(batch.sealed) == sorted([own, *(row["sealed"] for row in good[1:])])
     for line in (
         "Read 16 rows",
         "3 dropped with a malformed envelope",

@@ -3,6 +3,7 @@
 It keeps no envelopes between runs, so that it never stores a sender. Each run reads the whole inbox.
 """
 
+import os
 import secrets
 import tempfile
 from collections import Counter
@@ -25,6 +26,7 @@ from geoldp.shuffling.record import DEFAULT_FOLDER, MARK, Batch, Record, release
 
 COLUMNS = ("sender", "protocol_id", "report_date", "sealed")
 MEMORY_LIMIT = "1GB"  # DuckDB spills the rest to a private temporary folder
+MAX_THREADS = 4  # each needs memory of its own
 _ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 Status = Literal["released", "released_before", "open", "short"]
@@ -61,6 +63,7 @@ def shuffle(
     length = timedelta(days=BATCH_DAYS[str(protocol.report_period)])
     with record.lock(), tempfile.TemporaryDirectory(prefix="geoldp-") as scratch, connect() as connection:
         connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'; set temp_directory = {literal(scratch)}")
+        connection.execute(f"set threads = {min(os.cpu_count() or 1, MAX_THREADS)}")
         recovered = record.recover()
         faults = _read(connection, files, protocol)
         periods = []
@@ -120,17 +123,19 @@ def _read(connection: Connection, files: Iterable[Path], protocol: Protocol) -> 
 def _choose_envelopes(connection: Connection) -> list[tuple[date, int, int, int]]:
     """Fills the table `chosen`. Returns each period's day, and its numbers of rows, senders and envelopes.
 
-    A sender's least envelope is as good as any, and does not depend on the order of arrival. Copies go,
-    since a report that came out many times would stand out from the crowd.
+    Of a sender's envelopes, the one with the least hash is kept, whatever the order of arrival. Copies go,
+    since a report that came out many times would stand out from the crowd. The groups hold only
+    numbers, which DuckDB can spill.
     """
     connection.execute("""
         create table chosen as
-        select day, envelope, sum(n_rows) as n_rows, count(*) as n_senders
+        select day, min(place) as place, sum(n_rows) as n_rows, count(*) as n_senders
         from (
-            select day, min(envelope) as envelope, count(*) as n_rows
-            from arrived where fault = '' group by day, sender
+            select day, min(digest) as digest, arg_min(place, digest) as place, count(*) as n_rows
+            from (select *, rowid as place, md5_number(envelope) as digest from arrived where fault = '')
+            group by day, sender
         )
-        group by day, envelope
+        group by day, digest
     """)
     query = "select day, sum(n_rows), sum(n_senders), count(*) from chosen group by day order by day"
     return connection.sql(query).fetchall()
@@ -140,7 +145,8 @@ def _write_permuted(connection: Connection, protocol_id: str, day: date, path: P
     """Sorts by a hash under a secret that is then forgotten, since SQL's random() is predictable."""
     connection.sql(f"""
         select {literal(protocol_id)} as protocol_id, day as report_date, lower(hex(envelope)) as sealed
-        from chosen where day = date '{day}'
+        from arrived
+        where day = date '{day}' and rowid in (select place from chosen where day = date '{day}')
         order by unhex(sha256(unhex('{secrets.token_hex(32)}') || envelope))
     """).to_parquet(str(path.absolute()), compression="zstd", use_tmp_file=False)
 
