@@ -41,3 +41,13 @@ seeds:
   geoldp:
     # Seeding into an existing table goes by position, and would swap reordered columns.
     +full_refresh: true
+    # The demo's own columns. seeds/_seeds.yml also starts every new project, whose seed lacks them.
+    ldp_protocols:
+      +column_types:
+        crowd_size: text
+        crowd_epsilon: text
+        crowd_delta: text
+        crowd_worst_week: text
+        crowd_worst_month: text
+        crowd_worst_year: text
+        public_key: text

@@ -15,6 +15,10 @@ answers as (
     select 'demo_city' as protocol_id, report_date, fine_cell as place, '' as detail
     from hexagons
     union all
+    -- The same city for a shuffler. Each check-in stands for a phone, whose report is dated the week's Monday.
+    select 'demo_city_shuffled', {{ geoldp.ldp_start_of('week', 'report_date') }}, fine_cell, ''
+    from hexagons
+    union all
     select
         'demo_place_by_time',
         report_date,

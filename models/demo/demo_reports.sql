@@ -1,4 +1,5 @@
 -- One row for each report that the synthetic phones send. It is a table: a view would draw again at each read.
+-- Shuffled reports are as `geoldp load` would leave them. Sealing and opening would take a minute, and change no count.
 select
     protocol_id,
     report_date,
