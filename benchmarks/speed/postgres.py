@@ -1,4 +1,4 @@
-"""Time in the models on Postgres, from the raw table to ldp__cell_estimates, beside its own bare SQL."""
+"""What reports add to a whole `dbt build` on Postgres, beside its own bare SQL."""
 
 import json
 import shutil
@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from statistics import median
 
+from benchmarks.speed.commands import python
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
-from benchmarks.speed.warehouses import DAYS, RAW_TO_ESTIMATES, RESENT_SHARE, Bench
-from geoldp.warehouse.dbt import run_dbt
+from benchmarks.speed.warehouses import DAYS, RESENT_SHARE, Bench
 from tests.python.support.postgres import postgres_server
 
 N_REPORTS, LIMIT = 10_000_000, 5
@@ -37,14 +37,17 @@ class PostgresBench:
 
         self.repeats, local = setup.repeats, Bench(setup.folder / "postgres", "pgr")
         self.project, self.protocol = local.project, local.protocol
-        target = {"type": "postgres", "schema": "public", "threads": 1, **login}
+        target = {"type": "postgres", "schema": "public", "threads": 2, **login}
         profile = {"geoldp_project": {"outputs": {"default": target}}}
         (self.project.root / "profiles.yml").write_text(json.dumps(profile))
         connection = psycopg2.connect(**login)
         connection.autocommit = True
         self.cursor = connection.cursor()
         self.cursor.execute(TABLE)
-        run_dbt(self.project, ["build", "--select", "+ldp__cell_estimates", "--indirect-selection", "empty"])
+        self.build()
+
+    def build(self) -> float:
+        return python(self.project.root, ["-m", "dbt.cli.main", "build", "--full-refresh"]).seconds
 
     def fill(self, n: int, *, with_ids: bool) -> int:
         """Returns how many of the reports should count."""
@@ -56,17 +59,19 @@ class PostgresBench:
         self.cursor.execute("vacuum analyze ldp_reports")
         return n_fresh
 
-    def time_models(self, n_expected: int) -> float:
-        arguments = ["run", "--select", RAW_TO_ESTIMATES, "--full-refresh"]
-        runs = [run_dbt(self.project, arguments) for _ in range(self.repeats)]
+    def time_build(self, n_expected: int) -> float:
+        timings = [self.build() for _ in range(self.repeats)]
         self.cursor.execute(
             "select coalesce(sum(n_reports), 0) from ldp__cell_estimates where cell_index = 0"
         )
         [(counted,)] = self.cursor.fetchall()
         if counted != n_expected:
             raise RuntimeError(f"The models counted {counted:,} of {n_expected:,} reports.")
-        print(", ".join(f"{step.node.name} {step.execution_time:.2f} s" for step in runs[-1]), flush=True)
-        return median(sum(step.execution_time for step in run) for run in runs)
+        print(
+            f"{counted:,} reports: builds of {', '.join(f'{seconds:.1f}' for seconds in timings)} s",
+            flush=True,
+        )
+        return median(timings)
 
     def time_query(self, sql: str) -> float:
         """Into an ordinary table, as a model writes: a temporary one could change the plan."""
@@ -82,12 +87,12 @@ def postgres(setup: Setup) -> Iterator[Row]:
     n = round(N_REPORTS * setup.scale)
     with postgres_server(work_mem="64MB", shared_buffers="2GB", max_wal_size="8GB") as login:
         bench = PostgresBench(setup, login)
-        fixed = bench.time_models(0)
+        fixed = bench.time_build(0)
         for with_ids, against, table in (
             (False, "GROUP BY", "ldp_reports"),
             (True, "de-duplication", DISTINCT),
         ):
-            ours = bench.time_models(bench.fill(n, with_ids=with_ids)) - fixed
+            ours = bench.time_build(bench.fill(n, with_ids=with_ids)) - fixed
             work = f"Postgres, {n / 1e6:.3g} million pgr reports {'with' if with_ids else 'without'} ids"
             bare = bench.time_query(GROUP_BY.format(table))
             yield Row.at_most(f"{work}, against a bare {against}", ours, bare, "s", LIMIT)

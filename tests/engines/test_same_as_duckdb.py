@@ -29,7 +29,9 @@ def history(engine):
         if stage == "expired":
             engine.dbt("run-operation", "geoldp.ldp_expire", "--args", json.dumps({"before": str(CUT)}))
         engine.store("uploads", reports)
-        engine.dbt(*(["build"] if stage == "first" else ["run", "--select", "stg_ldp__reports+"]))
+        # Publishing runs every test, so the first build leaves out the many that are alike.
+        whole = ["build", "--exclude", "test_type:generic"]
+        engine.dbt(*(whole if stage == "first" else ["run", "--select", "stg_ldp__reports+"]))
         tables = {
             name: engine.query(f"select * from analytics.{name}") for name in [*TABLES, "int_ldp__manifest"]
         }

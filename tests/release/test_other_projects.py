@@ -83,6 +83,13 @@ def test_a_materialization_for_all_models_gives_right_numbers_or_stops(project, 
     assert sql(project, ESTIMATES) == (RIGHT if materialized == "table" else [])
 
 
+def test_making_all_models_incremental_is_refused(project, oldest_dbt):
+    edit(project / "dbt_project.yml", "seeds:", "models:\n  +materialized: incremental\n\nseeds:")
+    run(oldest_dbt / "dbt", "deps", cwd=project)
+    said = run(oldest_dbt / "dbt", "run", "--select", "stg_ldp__protocols", cwd=project, fails=True)
+    assert "would count reports again" in said
+
+
 def test_on_another_adapter_the_project_runs_and_the_package_says_what_it_supports(project, oldest_dbt):
     target = {"type": "sqlite", "threads": 1, "database": "main", "schema": "main", "schema_directory": "."}
     outputs = {"default": {**target, "schemas_and_paths": {"main": "consumer.db"}}}

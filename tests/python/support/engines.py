@@ -158,7 +158,7 @@ def spark_server(folder):
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
         "spark.sql.ui.explainMode": "simple",
         "spark.sql.maxPlanStringLength": "1000",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC "
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms3g -Xmn1500m "
         f"-XX:ReservedCodeCacheSize=256m -Dderby.stream.error.file={folder / 'derby.log'}",
         "spark.driver.memory": "3g",
     }
