@@ -17,15 +17,13 @@ flags:
 
 models:
   geoldp:
-    +materialized: table
-    +pre-hook: "{{ geoldp.ldp_prepare() }}"
-    +post-hook: "{{ geoldp.ldp_analyze() }}"
+    +materialized: ldp_incremental
     staging:
       +materialized: view
     marts:
       +contract:
-        # The YAML has DuckDB's names for the types.
-        enforced: "{{ (target.type == 'duckdb') | as_bool }}"
+        # The types depend on no project's data, so the demo checks them, and no other build pays for that.
+        enforced: "{{ (target.name == 'geoldp_demo') | as_bool }}"
       +meta:
         ldp_publish: true
       ldp__functions:

@@ -29,5 +29,5 @@
 
 {# A statement to run after a model. The next one reads its table long before Postgres would gather statistics. #}
 {% macro ldp_analyze() -%}
-    {{ 'analyze ' ~ this if target.type == 'postgres' and execute and model.config.materialized != 'view' }}
+    {{ 'analyze ' ~ this if target.type == 'postgres' }}
 {%- endmacro %}

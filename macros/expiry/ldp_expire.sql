@@ -1,7 +1,7 @@
 {# Freezes the tallies and rejections of the days before a date. It deletes nothing. #}
 {% macro ldp_expire(before, force=false) %}
     {%- set cut = geoldp.ldp_freeze(before, force) -%}
-    {%- do geoldp.ldp_commit() -%}
+    {%- do adapter.commit() -%}
     {%- do log(
         'The days before ' ~ cut ~ ' are frozen. You may now delete their reports, whole days at a time, and those '
         ~ 'with no usable date that were loaded before then. The next run drops their ids from the models.', info=true

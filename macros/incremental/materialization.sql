@@ -1,30 +1,30 @@
 {#
     Replaces a model's stale keys and records them in the manifest, in one transaction. Unlike dbt's own incremental
     it removes keys that have vanished, does nothing when nothing changed, and starts afresh when the code did.
+    A model that does not call ldp_incremental is replaced whole, in fewer statements than dbt's table takes.
 #}
 {% materialization ldp_incremental, default %}
-    {%- set plan = model.config.meta.ldp_plan -%}
-    {%- set stale = geoldp.ldp_stale(plan) -%}
+    {%- set plan = graph.nodes[model.unique_id].pop('ldp_plan') if model.config.meta.ldp_key else geoldp.ldp_all_stale() -%}
     {%- set existing, table = load_cached_relation(this), this.incorporate(type='table') -%}
-    {%- set columns = model.columns | join(', ') if model.config.contract.enforced else '*' -%}
-    {%- set fresh = 'select ' ~ columns ~ ' from (\n' ~ sql ~ '\n) as fresh where ' ~ stale.outputs -%}
 
     {{ run_hooks(pre_hooks, inside_transaction=false) }}
     {{ run_hooks(pre_hooks, inside_transaction=true) }}
 
-    {%- if stale.outputs == 'false' -%}
-        {%- call noop_statement('main', 'UNCHANGED') %}{{ sql }}{% endcall -%}
-    {%- elif stale.is_whole or plan.rewrites -%}
-        {%- do geoldp.ldp_replace_table(existing, table, sql) -%}
+    {%- if plan.outputs == 'false' -%}
+        {%- call statement('main') %}select 1 as is_unchanged{% endcall -%}
     {%- else -%}
-        {%- do adapter.dispatch('ldp_replace_rows', 'geoldp')(table, stale.outputs, fresh) -%}
-    {%- endif -%}
-
-    {%- set manifest = geoldp.ldp_manifest() if plan.grain and stale.outputs != 'false' -%}
-    {%- if manifest -%}
-        {%- for text in geoldp.ldp_record(manifest, geoldp.ldp_signatures(plan, manifest), stale.is_whole) -%}
-            {%- call statement('record') %}{{ text }}{% endcall -%}
-        {%- endfor -%}
+        {%- do geoldp.ldp_run(geoldp.ldp_prepare()) -%}
+        {%- if plan.is_whole or plan.rewrites -%}
+            {%- do geoldp.ldp_replace_table(existing, table, sql) -%}
+        {%- else -%}
+            {%- set columns = model.columns | join(', ') if model.config.contract.enforced else '*' -%}
+            {%- set fresh = 'select ' ~ columns ~ ' from (\n' ~ sql ~ '\n) as fresh where ' ~ plan.outputs -%}
+            {%- do adapter.dispatch('ldp_replace_rows', 'geoldp')(table, plan.outputs, fresh) -%}
+        {%- endif -%}
+        {%- do geoldp.ldp_run(geoldp.ldp_analyze()) -%}
+        {%- if plan.manifest -%}
+            {%- do geoldp.ldp_run(*geoldp.ldp_record(plan.manifest, plan.signatures, plan.is_whole)) -%}
+        {%- endif -%}
     {%- endif -%}
 
     {%- if config.get('grants') -%}
@@ -32,16 +32,17 @@
     {%- endif -%}
     {%- do persist_docs(table, model) -%}
     {{ run_hooks(post_hooks, inside_transaction=true) }}
-    {%- do geoldp.ldp_commit() -%}
+    {%- do adapter.commit() -%}
     {{ run_hooks(post_hooks, inside_transaction=false) }}
     {%- do return({'relations': [table]}) -%}
 {% endmaterialization %}
 
 
-{# dbt refuses to commit when no statement has begun a transaction. #}
-{% macro ldp_commit() %}
-    {%- call statement('begin') %}select 1{% endcall -%}
-    {%- do adapter.commit() -%}
+{# Runs each statement that is not empty, in the model's transaction. #}
+{% macro ldp_run() %}
+    {%- for text in varargs if text -%}
+        {%- call statement('step') %}{{ text }}{% endcall -%}
+    {%- endfor -%}
 {% endmacro %}
 
 

@@ -10,19 +10,27 @@
     `settings`: the vars and the protocol's columns that the model reads. No clock or load time is trusted,
     so a model that was interrupted or left out catches up by itself.
 
-    Without a grain, or with `rewrites`, the model selects all of its rows, and may read the old ones.
+    With `rewrites` the model selects all of its rows, and may read the old ones.
 #}
-{% macro ldp_incremental(grain=none, settings=[], rewrites=false) %}
+{% macro ldp_incremental(grain, settings=[], rewrites=false) %}
     {%- if model.resource_type == 'unit_test' -%}
         {%- do return(geoldp.ldp_all_stale()) -%}
     {%- endif -%}
-    {%- set plan = {'grain': grain, 'settings': settings, 'rewrites': rewrites or not grain} -%}
     {%- if not execute -%}
-        {%- set key = geoldp.ldp_grain(grain).key if grain else none -%}
-        {%- do config(materialized='ldp_incremental', meta={'ldp_plan': plan, 'ldp_key': key}) -%}
+        {%- do config(meta={'ldp_key': geoldp.ldp_grain(grain).key}) -%}
         {%- do ref('int_ldp__manifest') -%}
+        {%- do return(geoldp.ldp_all_stale()) -%}
     {%- endif -%}
-    {%- do return(geoldp.ldp_stale(plan)) -%}
+    {%- set plan, grain = geoldp.ldp_all_stale(), geoldp.ldp_grain(grain) -%}
+    {%- set manifest = geoldp.ldp_manifest() if geoldp.ldp_is_building() -%}
+    {%- if manifest -%}
+        {%- set signatures = geoldp.ldp_signatures(grain, settings, manifest) -%}
+        {%- do plan.update(geoldp.ldp_stale(grain, signatures, manifest) if geoldp.ldp_has_old_rows() else {}) -%}
+        {%- do plan.update(rewrites=rewrites, manifest=manifest, signatures=signatures) -%}
+    {%- endif -%}
+    {#- The materialization runs in another context, and only the graph is shared with it. -#}
+    {%- do graph.nodes[model.unique_id].update(ldp_plan=plan) -%}
+    {%- do return(plan) -%}
 {% endmacro %}
 
 
@@ -37,17 +45,12 @@
 
 
 {# Filters for the stale keys (`outputs`) and for the keys that they are computed from (`inputs`). #}
-{% macro ldp_stale(plan) %}
-    {%- set manifest = geoldp.ldp_manifest() if plan.grain and geoldp.ldp_has_old_rows() -%}
-    {%- if not manifest -%}
-        {%- do return(geoldp.ldp_all_stale()) -%}
-    {%- endif -%}
-    {%- set grain = geoldp.ldp_grain(plan.grain) -%}
+{% macro ldp_stale(grain, signatures, manifest) %}
     {%- set query -%}
         {{ geoldp.ldp_prepare() }}
         with compared as (
             select owner, first_day, coalesce(wanted.signature = stored.signature, false) as is_current
-            from ({{ geoldp.ldp_signatures(plan, manifest) }}) as wanted
+            from ({{ signatures }}) as wanted
             full join (select * from {{ manifest }} where table_name = '{{ this.identifier }}') as stored
                 using (owner, first_day)
         )
@@ -56,13 +59,15 @@
             owner, {{ geoldp.ldp_text('first_day') }} as first_day,
             coalesce(input_owner, owner) as input_owner,
             {{ geoldp.ldp_text('coalesce(input_day, first_day)') }} as input_day,
-            n_current
-        from (select count(case when is_current then 1 end) as n_current from compared) as totals
-        left join compared on n_current > 0 and not is_current
+            is_whole
+        from (
+            select not bool_and(is_current) and not bool_or(is_current and owner != '*') as is_whole from compared
+        ) as totals
+        left join compared on not is_whole and not is_current
         left join ({{ grain.needs }}) as needs using (owner, first_day)
     {%- endset -%}
     {%- set found = run_query(query).rows -%}
-    {%- if found[0].n_current == 0 -%}
+    {%- if found[0].is_whole -%}
         {%- do return(geoldp.ldp_all_stale()) -%}
     {%- endif -%}
     {%- set found = found | selectattr('first_day') | list -%}
@@ -74,20 +79,27 @@
 {% endmacro %}
 
 
-{# A query for the owner, first_day and signature of every key that the model should have. #}
-{% macro ldp_signatures(plan, manifest) -%}
+{#
+    A query for the owner, first_day and signature of every key that the model should have. The owner `*` stands for
+    the table itself, so that an empty one is built again only when its code changes.
+#}
+{% macro ldp_signatures(grain, settings, manifest) -%}
     {%- set parents = model.depends_on.nodes | select('in', graph.nodes) | list -%}
-    {%- set code = [model.checksum.checksum] + geoldp.values() | map(attribute='macro.macro_sql') | sort -%}
+    {%- set code = [model.checksum.checksum] + geoldp.values() | map(attribute='macro.macro_sql') | sort(case_sensitive=true) -%}
     {%- set tables = [] -%}
     {%- for id in parents | sort if graph.nodes[id].resource_type == 'model' -%}
         {%- do code.append(graph.nodes[id].checksum.checksum) -%}
         {%- do tables.append(graph.nodes[id].alias) -%}
     {%- endfor -%}
     {%- set columns = [] -%}
-    {%- for name in plan.settings -%}
+    {%- for name in settings -%}
         {%- do code.append(geoldp.ldp_setting(name)) if name.startswith('ldp_') else columns.append(name) -%}
     {%- endfor %}
-    with needs as ({{ geoldp.ldp_grain(plan.grain).needs }}),
+    with needs as (
+        {{ grain.needs }}
+        union all
+        select {{ geoldp.ldp_own_key("'*'", geoldp.ldp_undated(), "''") }}
+    ),
 
     parents as (select * from {{ manifest }} where table_name in ('{{ tables | join("', '") }}')),
 

@@ -1,5 +1,4 @@
 -- One row for each protocol id and day that has or had reports, with a signature that changes when its tallies may.
-{% do geoldp.ldp_incremental() %}
 {% set cut, frozen = geoldp.ldp_cut(), geoldp.ldp_record_table('ldp_frozen_tallies') %}
 {% set old_columns = adapter.get_columns_in_relation(this) if geoldp.ldp_has_old_rows() else [] %}
 

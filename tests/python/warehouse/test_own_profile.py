@@ -8,7 +8,7 @@ from support.warehouse import Warehouse
 OWN_PROFILES = {
     "another file": ("profiles.yml", "path: warehouse.duckdb", "path: ours.duckdb"),
     "another engine": ("profiles.yml", "type: duckdb", "type: postgres"),
-    "another schema": ("profiles.yml", "threads: 2", "schema: analytics"),
+    "another schema": ("profiles.yml", "threads: 1", "schema: analytics"),
     "another target": ("profiles.yml", "target: local", "target: \"{{ env_var('UNSET', 'prod') }}\""),
     "a profile in the home folder": ("dbt_project.yml", "profile: geoldp_project", "profile: company"),
 }

@@ -25,7 +25,7 @@ _UNSOUND_ROWS = (
     "A row is doubled or impossible, as when loaded reports were edited. Build again with --full-refresh."
 )
 _PROFILE_VARIABLES = ("_PROFILES_DIR", "_PROFILE", "_TARGET")
-_LOG_TO_FILE_ONLY = ("--log-level", "none", "--log-level-file", "debug")
+_LOG_TO_FILE_ONLY = ("--log-level", "none", "--log-level-file", "info")
 # What dbt and DuckDB put before a message, and the excerpt of SQL that they put after it.
 _WRAPPING = re.compile(
     r"(Runtime|Compilation|Database) Error( in .*)?\n|Invalid Input Error: |\n\s*(LINE \d|> in macro)[\s\S]*"

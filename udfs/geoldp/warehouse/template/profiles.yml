@@ -4,7 +4,7 @@ geoldp_project:
     local:
       type: duckdb
       path: warehouse.duckdb
-      threads: 2
+      threads: 1  # each query uses every core anyway
       settings:
         TimeZone: UTC
         # memory_limit: 2GB
