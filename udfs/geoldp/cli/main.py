@@ -1,5 +1,6 @@
 """The entry point: finds a subcommand, and turns a failure into one message and an exit code."""
 
+import atexit
 import gc
 import io
 import sys
@@ -55,6 +56,7 @@ class Commands(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")
         # Importing dbt makes millions of lasting objects, which the collector would search again and again.
         gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
         return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
