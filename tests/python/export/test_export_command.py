@@ -55,8 +55,13 @@ def test_every_table_keeps_its_rows_and_places_gain_a_centre_and_a_shape(tmp_pat
 
 
 def test_flows_between_districts_have_both_ends(tmp_path):
-    publish(tmp_path, [Alphabet.from_labels("time", ["Ash", "night"]), TOWN, TOWN], np.full(32, 50))
+    sql = """create table ldp__flows as
+        select 'city' as protocol_id, 'town' as origin_part, 'town_2' as destination_part,
+            'Ash' as origin, 'Cedar' as destination, unnest([null, 'namesakes']) as region_set"""
+    publish(tmp_path, [Alphabet.from_labels("time", ["Ash", "night"]), TOWN, TOWN], np.full(32, 50), sql=sql)
     export("out")
+    ends = pd.read_parquet("out/ldp__flows.parquet")[["origin_lon", "destination_lon"]]
+    np.testing.assert_allclose(ends, [[0.01, 0.05], [np.nan, np.nan]])
     trip = pd.read_parquet("out/ldp__cell_estimates.parquet").set_index("cell").loc["night | Ash | Cedar"]
     assert [trip.lon, trip.destination_lon, trip.lat] == pytest.approx([0.01, 0.05, 51.00625])
     margins = pd.read_parquet("out/ldp__margins.parquet").query("cell == 'Ash'")

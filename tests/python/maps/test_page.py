@@ -130,6 +130,8 @@ def test_a_chosen_place_stays_chosen_and_shows_its_history_and_the_warehouses_ve
 
     select(page, layer="change")
     assert colour_at(page) == style.GREW
+    assert "Not calibrated." in page.inner_text("#key")
+    assert "false alarms" not in page.inner_text("#key")
     select(page, layer="trend", period=week(0))
     assert colour_at(page) == style.SHRANK
     assert page.inner_text("#chosen .headline") == "At most about 30 check-ins"

@@ -55,6 +55,14 @@ def with_places(published: Published, table: str) -> str:
     joins: dict[str, tuple[str, list[str]]] = {}  # For each prefix, the relation and its keys.
     if {"alphabet_id", "cell"} <= columns:
         joins[""] = "places", ["alphabet_id", "cell"]
+    elif table == "ldp__flows":
+        for end in ("origin", "destination"):
+            relation = f"""(
+                select protocol_id, part_name as {end}_part, cell as {end},
+                    null::varchar as region_set, lat, lon
+                from map_parts inner join places using (alphabet_id)
+            )"""
+            joins[f"{end}_"] = relation, ["protocol_id", f"{end}_part", end, "region_set"]
     elif {"protocol_id", "part_name", "cell"} <= columns:
         joins[""] = (
             "(from map_parts inner join places using (alphabet_id))",
@@ -77,7 +85,7 @@ def with_places(published: Published, table: str) -> str:
     selected = [own, *(f"{prefix}place.{name} as {prefix}{name}" for prefix in joins for name in added)]
     joined = [
         f"left join {relation} as {prefix}place on "
-        + " and ".join(f"own.{key} = {prefix}place.{key}" for key in keys)
+        + " and ".join(f"own.{key} is not distinct from {prefix}place.{key}" for key in keys)
         for prefix, (relation, keys) in joins.items()
     ]
     return (

@@ -63,6 +63,7 @@ def render_geojson(results: Results, view: View, atlas: Atlas) -> bytes:
             "rank_low": _number(estimates.rank_low[0, index], int),
             "rank_high": _number(estimates.rank_high[0, index], int),
             "change": _verdict(estimates.change[0, index]),
+            "change_note": state.change_note,
             "trend": _verdict(estimates.trend[0, index]),
             "counted_unit": period.counted_unit,
         }

@@ -68,18 +68,18 @@ def layer_notes(results: Results, table: Table) -> dict[str, str]:
     empty = f"On average, up to {rate} of the coloured ones are empty."
     if not table.has_release_test:
         empty = "About 1 in 40 of the empty ones is coloured by chance."
-    tests = (
-        "This is about each one's share of all, not its count. Grey may have changed too, by less than the "
-        f"noise. On average, up to {rate} of the coloured ones are false alarms."
-    )
+    tests = "This is about shares of all, not counts. Grey may have changed too, by less than the noise."
+    calibrated = f"{tests} On average, up to {rate} of the coloured ones are false alarms."
+    # A note on any row says that the rate is not promised there. Whoever shows a period adds its notes.
+    has_notes = any(state.change_note for state in table.estimates.states)
     return {
         "unbiased": f"Grey is unknown, not zero: too few to tell from the noise. {empty}",
         "smoothed": (
             "A model's best guess, which borrows from neighbouring places. "
             "It has no ranges, and is flat where the reports show no shape."
         ),
-        "change": tests,
-        "trend": tests,
+        "change": tests if has_notes else calibrated,
+        "trend": calibrated,
     }
 
 

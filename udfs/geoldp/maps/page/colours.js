@@ -2,7 +2,7 @@
 import { choices, choose } from "page/address.js";
 import { data, style } from "page/data.js";
 import { $, aside, element, put, svg } from "page/dom.js";
-import { capital, isKnown, number, roundDown, roundUp, tick, unitOf } from "page/words.js";
+import { capital, changeNotes, isKnown, number, roundDown, roundUp, tick, unitOf } from "page/words.js";
 
 const SHADES = 128;
 const stops = style.RAMP.map((hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16)));
@@ -66,7 +66,7 @@ export function showKey(scene) {
   $("fit").onchange = () => choose({ scale: $("fit").checked ? "fit" : "" });
   if (!scene.isColoured) return put("key");
 
-  const note = aside(scene.table.notes[layer]);
+  const note = aside(scene.table.notes[layer], layer === "change" && changeNotes(ranked));
   if (isTest(layer)) {
     const title = layer === "trend" ? `Trend, ${scene.table.trend.span}` : "Change since the period before";
     return put(

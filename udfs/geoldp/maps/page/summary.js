@@ -3,7 +3,7 @@ import { choose } from "page/address.js";
 import { data } from "page/data.js";
 import { aside, element, named, paragraph, put } from "page/dom.js";
 import { largestFirst } from "page/scene.js";
-import { amountInFull, counted, isKnown, number, percent, range, unitOf } from "page/words.js";
+import { amountInFull, changeNotes, counted, isKnown, number, percent, range, unitOf } from "page/words.js";
 
 const N_LISTED = 5;
 const N_NAMED = 3;
@@ -45,12 +45,12 @@ function moves(scene, test, title) {
     return moved.length > 0 && paragraph(element("b", { class: word }, `${number(moved.length)} ${word}: `), links, more);
   };
   const nUnsure = tested.filter((item) => item[test] === 0).length;
-  const caveat = test === "change" && tested.find((item) => item.changeNote)?.changeNote;
+  const caveat = test === "change" && changeNotes(tested);
   return [
     heading(title),
     sentence("grew", 1),
     sentence("shrank", -1),
-    aside(nUnsure > 0 && `Cannot tell for ${counted(nUnsure, scene.noun)}. `, "This is about shares of all, not counts. ", caveat),
+    aside(nUnsure > 0 && `Cannot tell for ${counted(nUnsure, scene.noun)}. `, "This is about shares of all, not counts.", caveat),
   ];
 }
 

@@ -68,4 +68,7 @@ export function ranks({ rankLow, rankHigh }) {
 
 export const verdict = (change) => (change > 0 ? "grew" : change < 0 ? "shrank" : change === 0 ? "cannot tell" : "");
 
+// The warehouse's caveats on these items' tests of change, each once.
+export const changeNotes = (items) => [...new Set(items.map((item) => item.changeNote))].map((note) => note && ` ${note}`);
+
 export const points = (change) => `${short.format(Math.abs(100 * change))} percentage points`;

@@ -75,6 +75,8 @@ def _notes(results: Results, view: View, layer: str) -> list[str]:
     elif layer == "trend" and view.table.trend_span:
         name += f" from {span(*view.table.trend_span)}"
     notes = [f"{name}. {words.layer_notes(results, view.table)[layer]}"]
+    if layer == "change":
+        notes += sorted({state.change_note for state in view.table.estimates.states if state.change_note})
     if axis.region_set:
         return [*notes, "A region's count is that of the cells given to it, which are drawn."]
     estimates = view.estimates
