@@ -10,6 +10,7 @@ from geoldp.smoothing.geography import Geography
 
 _FIRST_MISFIT, _LEAST_MISFIT = 3e-3, 1e-4
 _STEPS = 4
+_REGRESSION_BIAS = 0.03  # as a fraction of a slice's total
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ class Layout:
         """
         slices, usual = self.split(table.counts), usual / usual.sum() * table.total
         totals, variances = _regress(table, slices, shapes / shapes.sum(axis=-1, keepdims=True), usual)
-        margins = slices.sum(axis=1)
-        # Margins have no bias, so they count where they differ by more than their noise.
-        totals = _shrink(margins, totals, table.variance(np.maximum(slices, 0)).sum())
+        margins, noise = slices.sum(axis=1), table.variance(np.maximum(slices, 0)).sum()
+        # Margins have no bias, so they count where they are precise, or differ by more than their noise.
+        bias = (_REGRESSION_BIAS * table.total) ** 2 / len(slices)
+        totals = _shrink(margins, totals + (margins - totals) * bias / (bias + noise), noise)
         totals = _shrink(totals, usual, max(len(totals) - 3, 0) * variances.mean())
         return nearest_with_total(totals, table.total)
 
