@@ -10,7 +10,9 @@ from geoldp.smoothing.geography import Geography
 
 _FIRST_MISFIT, _LEAST_MISFIT = 3e-3, 1e-4
 _STEPS = 4
-_REGRESSION_BIAS = 0.03  # as a fraction of a slice's total
+_CHANCE_GAP = 3.0  # in standard errors of the squared gaps between margins and regression
+# As fractions of a total: the bias that all slices share, and each one's own.
+_SHAPE_BIAS, _REGRESSION_BIAS = 0.15, 0.03
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,14 @@ class Layout:
         """
         slices, usual = self.split(table.counts), usual / usual.sum() * table.total
         totals, variances = _regress(table, slices, shapes / shapes.sum(axis=-1, keepdims=True), usual)
+        # A smoothed shape is too flat, which inflates every total by one factor. Noise shifts them alike.
+        blame = variances + _SHAPE_BIAS**2 * table.total * np.maximum(totals, 0) + 1e-100
+        totals += (table.total - totals.sum()) * blame / blame.sum()
         margins, noise = slices.sum(axis=1), table.variance(np.maximum(slices, 0)).sum()
-        # Margins have no bias, so they count where they are precise, or differ by more than their noise.
+        # Margins have no bias, so they count where they are precise, or differ beyond chance.
         bias = (_REGRESSION_BIAS * table.total) ** 2 / len(slices)
-        totals = _shrink(margins, totals + (margins - totals) * bias / (bias + noise), noise)
+        totals += (margins - totals) * bias / (bias + noise)
+        totals = _shrink(margins, totals, noise * (1 + _CHANCE_GAP * np.sqrt(2 / len(slices))))
         totals = _shrink(totals, usual, max(len(totals) - 3, 0) * variances.mean())
         return nearest_with_total(totals, table.total)
 
