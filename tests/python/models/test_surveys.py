@@ -117,7 +117,13 @@ def test_totals_scale_to_the_population(warehouse):
     consistent = (
         rows(warehouse, "ldp__released_cells", "two_coin_known").groupby("period_start").consistent_count
     )
-    assert np.allclose(consistent.sum(), N)
+    # A day whose turnout is three standard deviations off is scaled by the sample rate.
+    n_reports = (
+        rows(warehouse, "ldp__periods", "two_coin_known").set_index("period_start").n_reports.sort_index()
+    )
+    fits = (n_reports - 0.3 * N).abs() <= 3 * np.sqrt(0.3 * 0.7 * N) + 0.5
+    assert fits.mean() > 0.99
+    assert np.allclose(consistent.sum(), np.where(fits, N, n_reports / 0.3))
 
 
 def test_yes_and_no_sum_to_the_reports_and_ticks_are_not_normalized(warehouse):
