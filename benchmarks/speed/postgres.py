@@ -9,7 +9,10 @@ from statistics import median
 from benchmarks.speed.commands import python
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
-from benchmarks.speed.warehouses import DAYS, RESENT_SHARE, Bench
+from benchmarks.speed.warehouses import CELLS, DAYS, EPSILON, RESENT_SHARE
+from geoldp import Alphabet, Protocol
+from geoldp.seeds.store import add_alphabets, add_protocols
+from geoldp.warehouse.scaffold import create_project
 from tests.python.support.postgres import postgres_server
 
 N_REPORTS, LIMIT = 10_000_000, 5
@@ -35,8 +38,11 @@ class PostgresBench:
     def __init__(self, setup: Setup, login: dict[str, object]) -> None:
         import psycopg2
 
-        self.repeats, local = setup.repeats, Bench(setup.folder / "postgres", "pgr")
-        self.project, self.protocol = local.project, local.protocol
+        self.repeats, self.project = setup.repeats, create_project(setup.folder / "postgres")
+        alphabet = Alphabet.from_labels("cells", [f"cell {index}" for index in range(CELLS)])
+        self.protocol = Protocol.create("speed", [alphabet], mechanism="pgr", epsilon=EPSILON)
+        add_alphabets(self.project, [alphabet])
+        add_protocols(self.project, [self.protocol])
         target = {"type": "postgres", "schema": "public", "threads": 2, **login}
         profile = {"geoldp_project": {"outputs": {"default": target}}}
         (self.project.root / "profiles.yml").write_text(json.dumps(profile))

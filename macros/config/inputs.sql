@@ -32,7 +32,8 @@
     {%- endif -%}
     {%- for column in geoldp.ldp_describe(relation) -%}
         {%- set name, type = column[0], column[1] | lower -%}
-        {%- do types.update({name | lower: {'sql': adapter.quote(name), 'type': type, 'family': geoldp.ldp_type_family(type)}}) -%}
+        {%- set family = geoldp.ldp_type_family(type) -%}
+        {%- do types.update({name | lower: {'sql': adapter.quote(name), 'type': type, 'family': family}}) -%}
     {%- endfor -%}
     {%- for name in required if name not in types -%}
         {%- do exceptions.raise_compiler_error(

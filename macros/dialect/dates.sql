@@ -1,5 +1,7 @@
 {# The first day of the day, week (from Monday) or month that holds a date. #}
-{% macro ldp_start_of(unit, day) %}cast({{ dbt.date_trunc(unit, 'cast(' ~ day ~ ' as timestamp)') }} as date){% endmacro %}
+{% macro ldp_start_of(unit, day) -%}
+    cast({{ dbt.date_trunc(unit, 'cast(' ~ day ~ ' as timestamp)') }} as date)
+{%- endmacro %}
 
 
 {# Days since 1970-01-01. #}
@@ -25,13 +27,17 @@
 {# The UTC date of an instant, whatever the session's time zone. #}
 {% macro ldp_utc_date(instant) %}{{ return(adapter.dispatch('ldp_utc_date', 'geoldp')(instant)) }}{% endmacro %}
 {% macro default__ldp_utc_date(instant) %}cast({{ instant }} at time zone 'UTC' as date){% endmacro %}
-{% macro spark__ldp_utc_date(instant) %}date_from_unix_date(cast(floor(unix_seconds({{ instant }}) / 86400) as int)){% endmacro %}
+{% macro spark__ldp_utc_date(instant) -%}
+    date_from_unix_date(cast(floor(unix_seconds({{ instant }}) / 86400) as int))
+{%- endmacro %}
 
 
 {# Microseconds since 1970, whatever the session's time zone. A time without a zone is taken as UTC. #}
 {% macro ldp_microseconds(time) %}{{ return(adapter.dispatch('ldp_microseconds', 'geoldp')(time)) }}{% endmacro %}
 {% macro default__ldp_microseconds(time) -%}
-    case when {{ time }} between '0001-01-01' and '9999-12-31' then cast(extract(epoch from {{ time }}) * 1000000 as bigint) end
+    case when {{ time }} between '0001-01-01' and '9999-12-31'
+        then cast(extract(epoch from {{ time }}) * 1000000 as bigint)
+    end
 {%- endmacro %}
 {% macro duckdb__ldp_microseconds(time) %}epoch_us({{ time }}){% endmacro %}
 {% macro spark__ldp_microseconds(time) -%}

@@ -30,7 +30,9 @@
 
 
 {# An element by position: 1 is the first and -1 the last. Null past the end. #}
-{% macro ldp_element(list, position) %}{{ return(adapter.dispatch('ldp_element', 'geoldp')(list, position)) }}{% endmacro %}
+{% macro ldp_element(list, position) -%}
+    {{ return(adapter.dispatch('ldp_element', 'geoldp')(list, position)) }}
+{%- endmacro %}
 {% macro default__ldp_element(list, position) -%}
     {{ list }}[{{ position if position > 0 else geoldp.ldp_length(list) ~ ' + ' ~ (position + 1) }}]
 {%- endmacro %}

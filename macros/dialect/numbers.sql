@@ -22,7 +22,9 @@
 {# A fast hash of several columns, small enough to sum. #}
 {% macro ldp_hash(columns) %}{{ return(adapter.dispatch('ldp_hash', 'geoldp')(columns | join(', '))) }}{% endmacro %}
 {#- A row's hash is linear in those of its columns, so a sum would not see values swapped. As a seed it is mixed. #}
-{% macro default__ldp_hash(columns) %}(hashint4extended(0, hash_record_extended(row({{ columns }}), 0)) >> 24){% endmacro %}
+{% macro default__ldp_hash(columns) -%}
+    (hashint4extended(0, hash_record_extended(row({{ columns }}), 0)) >> 24)
+{%- endmacro %}
 {% macro duckdb__ldp_hash(columns) %}cast(hash({{ columns }}) % 1099511627689 as bigint){% endmacro %}
 {% macro spark__ldp_hash(columns) %}cast(xxhash64({{ columns }}) as decimal(20, 0)){% endmacro %}
 

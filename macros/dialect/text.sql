@@ -38,10 +38,14 @@
     Whether all of a text matches a pattern that has no backslash, and no bound above 255. A repeated group must
     not need to give any text back: Java overflows its stack on a long match unless the group is possessive.
 #}
-{% macro ldp_matches(text, pattern) %}{{ return(adapter.dispatch('ldp_matches', 'geoldp')(text, pattern)) }}{% endmacro %}
+{% macro ldp_matches(text, pattern) -%}
+    {{ return(adapter.dispatch('ldp_matches', 'geoldp')(text, pattern)) }}
+{%- endmacro %}
 {% macro default__ldp_matches(text, pattern) %}(({{ text }}) ~ '^({{ pattern }})$'){% endmacro %}
 {% macro duckdb__ldp_matches(text, pattern) %}regexp_full_match({{ text }}, '{{ pattern }}'){% endmacro %}
-{% macro spark__ldp_matches(text, pattern) %}({{ text }} rlike '^({{ pattern | replace(')*', ')*+') }})\\z'){% endmacro %}
+{% macro spark__ldp_matches(text, pattern) -%}
+    ({{ text }} rlike '^({{ pattern | replace(')*', ')*+') }})\\z')
+{%- endmacro %}
 
 
 {# Stops the query with a message. It stands where a number is expected. #}

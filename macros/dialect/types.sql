@@ -6,14 +6,20 @@
     {%- set no_rows = 'select * from ' ~ relation ~ ' limit 0' -%}
     {%- set names = run_query(no_rows).column_names -%}
     {%- set query -%}
-        select {% for name in names %}cast(pg_typeof({{ adapter.quote(name) }}) as text) as type_{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %}
+        select {% for name in names %}
+            cast(pg_typeof({{ adapter.quote(name) }}) as text) as type_{{ loop.index }}{{ ', ' if not loop.last }}
+        {%- endfor %}
         from (select) as one_row
         left join ({{ no_rows }}) as no_rows on true
     {%- endset -%}
     {%- do return(zip(names, run_query(query).rows[0]) | list) -%}
 {% endmacro %}
-{% macro duckdb__ldp_describe(relation) %}{{ return(run_query('describe select * from ' ~ relation).rows) }}{% endmacro %}
-{% macro spark__ldp_describe(relation) %}{{ return(run_query('describe query select * from ' ~ relation).rows) }}{% endmacro %}
+{% macro duckdb__ldp_describe(relation) -%}
+    {{ return(run_query('describe select * from ' ~ relation).rows) }}
+{%- endmacro %}
+{% macro spark__ldp_describe(relation) -%}
+    {{ return(run_query('describe query select * from ' ~ relation).rows) }}
+{%- endmacro %}
 
 
 {# What a column type is: integer, fraction, integers (a list), list (any other), date, time, instant, text or other. #}

@@ -21,7 +21,9 @@
         delete from {{ manifest }} as held
         where {{ is_own }}
             {%- if not is_whole %}
-            and not exists (select 1 from ({{ signatures }}) as wanted where {{ is_same_key }} and held.signature = wanted.signature)
+            and not exists (
+                select 1 from ({{ signatures }}) as wanted where {{ is_same_key }} and held.signature = wanted.signature
+            )
             {%- endif %};
 
         insert into {{ manifest }}

@@ -47,7 +47,8 @@
             {{ geoldp.ldp_utc_date(column) if family == 'instant' else geoldp.ldp_read_day(text) }}
         {%- endif -%}
     {%- elif name in ['value', 'load_position', 'n_reports'] -%}
-        {{ 'cast(null as bigint)' if family == 'absent' else column if family == 'integer' else geoldp.ldp_parse(text, 'bigint') }}
+        {{ 'cast(null as bigint)' if family == 'absent'
+            else column if family == 'integer' else geoldp.ldp_parse(text, 'bigint') }}
     {%- elif name == 'bits' -%}
         {%- if family == 'absent' -%}
             {{ geoldp.ldp_from_json(geoldp.ldp_text('null')) }}
@@ -57,7 +58,8 @@
             {{ geoldp.ldp_read_list("translate(" ~ text ~ ", '{}', '[]')" if family == 'list' else text) }}
         {%- endif -%}
     {%- elif name == 'loaded_at' -%}
-        {{ 'cast(null as bigint)' if family == 'absent' else geoldp.ldp_read_microseconds(text) if family == 'text' else column }}
+        {{ 'cast(null as bigint)' if family == 'absent'
+            else geoldp.ldp_read_microseconds(text) if family == 'text' else column }}
     {%- elif name == 'report_id' and family != 'absent' -%}
         {#- Empty ids must not count as resends of each other. -#}
         {{ "nullif(lower(" ~ geoldp.ldp_text(column) ~ "), '')" if family == 'text' else column }}
@@ -68,4 +70,6 @@
 
 
 {# The columns that make two copies of a report the same report. #}
-{% macro ldp_report_content() %}{% do return(['protocol_id', 'report_date', 'fingerprint', 'value', 'bits']) %}{% endmacro %}
+{% macro ldp_report_content() -%}
+    {% do return(['protocol_id', 'report_date', 'fingerprint', 'value', 'bits']) %}
+{%- endmacro %}

@@ -19,7 +19,8 @@
     {{ day }} * 86400000000 + case
         when length({{ text }}) = 10 then 0
         when {{ geoldp.ldp_matches(text, '.{16}:[0-9]{2}([.][0-9]{1,12})?([^0-9.].*)?') }}
-            then {{ geoldp.ldp_read_minutes(text) }} * 60000000 + cast(round({{ geoldp.ldp_double(seconds) }} * 1000000) as bigint)
+            then {{ geoldp.ldp_read_minutes(text) }} * 60000000
+                + cast(round({{ geoldp.ldp_double(seconds) }} * 1000000) as bigint)
         else {{ geoldp.ldp_read_minutes(text) }} * 60000000
     end
 {%- endmacro %}
@@ -43,6 +44,7 @@
 {# A JSON array of integers. #}
 {% macro ldp_read_list(text) -%}
     {%- set integer = '-?(0|[1-9][0-9]{0,17})' -%}
-    {%- set is_list = text ~ " like '[%]' and " ~ geoldp.ldp_matches(text, '. *(' ~ integer ~ '( *, *' ~ integer ~ ')*)? *.') -%}
+    {%- set pattern = '. *(' ~ integer ~ '( *, *' ~ integer ~ ')*)? *.' -%}
+    {%- set is_list = text ~ " like '[%]' and " ~ geoldp.ldp_matches(text, pattern) -%}
     {{ geoldp.ldp_from_json('case when ' ~ is_list ~ ' then ' ~ text ~ ' end') }}
 {%- endmacro %}

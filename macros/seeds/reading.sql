@@ -1,6 +1,6 @@
 {# A seed's columns as {name: type}. A respelled optional one is refused, or its values would be passed over. #}
 {% macro ldp_seed_columns(seed, required, optional) %}
-    {%- set types = geoldp.ldp_input_columns(seed, required) -%}
+    {%- set types = geoldp.ldp_input_columns(seed, required, optional) -%}
     {%- for spelled in types -%}
         {%- set name = spelled.replace('-', ' ').split() | join('_') -%}
         {%- if name != spelled and name in optional -%}

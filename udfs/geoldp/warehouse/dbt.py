@@ -81,7 +81,7 @@ def connected(
     """The project's models, and dbt's adapter with a connection to the target."""
     with _inside(project, finds_profile):
         manifest: Any = _invoke(project, ["parse", *flags]).result
-        adapter: Any = get_adapter_by_type(manifest.metadata.adapter_type)
+        adapter: Any = get_adapter_by_type(manifest.metadata.adapter_type)  # type: ignore[no-untyped-call]
         try:
             with adapter.connection_named("geoldp"):
                 yield [node for node in manifest.nodes.values() if isinstance(node, ModelNode)], adapter
