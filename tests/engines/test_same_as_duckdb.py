@@ -74,7 +74,7 @@ def test_days_without_late_reports_are_not_computed_again(built):
         {
             (row["first_day"], row["signature"])
             for row in built[0][stage]["int_ldp__manifest"].to_pylist()
-            if row["table_name"] == "int_ldp__tallies"
+            if row["table_name"] == "int_ldp__tallies" and row["owner"] != "*"
         }
         for stage in STAGES[:2]
     )
