@@ -1,7 +1,7 @@
 -- One row for each problem in the seeds. While there is one, int_ldp__protocols stops every run.
 {% set alphabet_rows, alphabets = ref('stg_ldp__alphabets'), ref('int_ldp__alphabets') %}
 
-{{ geoldp.ldp_alphabet_problems(alphabet_rows, alphabets) }}
+{{ geoldp.ldp_alphabet_problems(alphabet_rows, alphabets) }}  -- noqa: AL04
 
 union all
 

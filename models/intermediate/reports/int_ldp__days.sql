@@ -30,7 +30,7 @@ paced as (
 runs as (
     select
         *,
-        count(case when gap > 7 then 1 end) over (partition by protocol_id order by report_date) as run_number
+        count(case when gap > 31 then 1 end) over (partition by protocol_id order by report_date) as run_number
     from paced
 ),
 

@@ -18,9 +18,9 @@ FIRST_FORMAT = TESTS / "formats" / "v1"
 FIRST_WEEK = "from {} where period_start = '2026-01-05' order by protocol_id, cell_index"
 
 
-def unpacked(folder):
+def unpacked(folder, samples=FIRST_FORMAT):
     warehouse = Warehouse(folder)
-    shutil.unpack_archive(FIRST_FORMAT / "project.tar.xz", warehouse.project.root, filter="data")
+    shutil.unpack_archive(samples / "project.tar.xz", warehouse.project.root, filter="data")
     return warehouse
 
 
@@ -55,6 +55,17 @@ def test_a_stored_warehouse_builds_to_the_same_numbers(as_stored, upgraded, tabl
     then = query(as_stored.published, FIRST_WEEK.format(table))
     pd.testing.assert_frame_equal(upgraded.query(FIRST_WEEK.format(table))[then.columns], then)
     assert upgraded.query("from ldp__build").n_reports_loaded[0] == 602
+
+
+def test_a_stored_warehouse_keeps_its_frozen_days_and_its_tallies(tmp_path):
+    """The first format's project, after `load --tallies` of a later week and an expiry of two days."""
+    warehouse = unpacked(tmp_path, TESTS / "formats" / "v2")
+    tallies = "from ldp__daily_tallies order by all"
+    then = warehouse.query(tallies)
+    assert warehouse.execute("select min(report_date)::varchar from ldp_reports") == [("2026-01-07",)]
+    warehouse.build(full_refresh=True)
+    pd.testing.assert_frame_equal(warehouse.query(tallies)[then.columns], then)
+    assert warehouse.query("from ldp__build").n_reports_loaded[0] == 650
 
 
 def test_a_stored_device_keeps_its_spend_and_its_reports(tmp_path):

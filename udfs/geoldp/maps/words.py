@@ -75,7 +75,7 @@ def layer_notes(results: Results, table: Table) -> dict[str, str]:
     return {
         "unbiased": f"Grey is unknown, not zero: too few to tell from the noise. {empty}",
         "smoothed": (
-            "A model's best guess, which borrows from neighbouring places. "
+            "A model's best guess, which borrows from nearby places and, where it can, earlier periods. "
             "It has no ranges, and is flat where the reports show no shape."
         ),
         "change": tests if has_notes else calibrated,
