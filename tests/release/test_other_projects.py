@@ -71,14 +71,16 @@ def test_a_materialization_for_all_models_gives_right_numbers_or_stops(project, 
 
     edit(project / "dbt_project.yml", "seeds:", f"models:\n  +materialized: {materialized}\n\nseeds:")
     dbt("deps")
-    dbt("build")
+    # Views of views take long to bind, so this stops at the estimates.
+    build = ("build", "--select", "+ldp__cell_estimates", "--indirect-selection", "empty")
+    dbt(*build)
     assert sql(project, ESTIMATES) == RIGHT
     if materialized == "table":
         expiry = dbt("run-operation", "geoldp.ldp_expire", "--args", "{before: 2026-01-06}", fails=True)
         assert "stg_ldp__reports is a copy" in expiry
 
     edit(project / "seeds/ldp_alphabets.csv", "2,c\nfour,3,d", "2,d\nfour,3,c")
-    assert "changed or reordered" in dbt("build", "--select", "+ldp__cell_estimates", fails=True)
+    assert "changed or reordered" in dbt(*build, fails=True)
     # A view reads the new seed at once, and must then show nothing.
     assert sql(project, ESTIMATES) == (RIGHT if materialized == "table" else [])
 
