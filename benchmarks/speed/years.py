@@ -77,7 +77,7 @@ class City:
 
     def catch_up(self) -> None:
         """An untimed build. Smoothing 300 days takes long, and no later build reads the stored counts."""
-        with patch("geoldp.smoothing.smooth.smooth_with_history", lambda _, given, *__: given.counts):
+        with patch("geoldp.smoothing.smooth.smooth_with_history", lambda _, given, *__: given.counts.clip(0)):
             build(self.project, "day")
 
     def smooth(self, is_on: bool) -> None:
