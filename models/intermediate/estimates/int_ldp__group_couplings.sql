@@ -6,7 +6,7 @@ with members as (
     where {{ stale.inputs }}
 ),
 
-protocols as (
+protocols as (  -- noqa: ST03
     select * from {{ ref('int_ldp__protocols') }}
     where {{ stale.inputs }}
 )

@@ -44,7 +44,8 @@ def judge(sample: Sample, mechanism: Mechanism) -> Verdict:
     shares = [1 / 4, 1 / 4] + [1 / 2 / max(len(families) - 2, 1)] * (len(families) - 2)
     rate = FALSE_ALARM_RATE - repeats.FALSE_ALARM_RATE
     found = (family.fault(rate * share) for family, share in zip(families, shares, strict=True))
-    faults = repeats.repeat_faults(sample.payloads, mechanism) + [fault for fault in found if fault]
+    # A wrong distribution also repeats itself too often, so it is named first.
+    faults = [fault for fault in found if fault] + repeats.repeat_faults(sample.payloads, mechanism)
     measured = _measure(families, mechanism)
     if faults:
         return Verdict("fail", tuple(faults), measured)
