@@ -3,13 +3,19 @@
 import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
+# A process starts with its parent's peak memory, so a small one stands between.
+_MEASURE = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, *sys.argv[1:]], stdout=sys.stderr, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -22,15 +28,17 @@ class Cost:
 def python(folder: Path, arguments: Sequence[str], code: Path = CHECKOUT) -> Cost:
     """`code` is the tree whose geoldp it imports."""
     environment, start = {**os.environ, "PYTHONPATH": str(code / "udfs")}, time.perf_counter()
-    with tempfile.TemporaryFile("w+") as said:
-        process = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, env=environment, stdout=said, stderr=said
-        )
-        _, status, used = os.wait4(process.pid, 0)
-        if status:
-            said.seek(0)
-            raise RuntimeError(said.read())
-    return Cost(used.ru_utime + used.ru_stime, time.perf_counter() - start, used.ru_maxrss * 1024 / 1e9)
+    done = subprocess.run(
+        [sys.executable, "-c", _MEASURE, *arguments],
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+    )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    cpu_seconds, kilobytes = map(float, done.stdout.split())
+    return Cost(cpu_seconds, time.perf_counter() - start, kilobytes * 1024 / 1e9)
 
 
 def geoldp(folder: Path, line: str, code: Path = CHECKOUT) -> Cost:

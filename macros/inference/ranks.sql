@@ -18,7 +18,7 @@
         select *, sum(is_low) over from_top as n_lows, sum(1 - is_low) over from_top as n_highs
         from ends
         window from_top as (partition by {{ family }}
-            order by bound desc, is_low rows between unbounded preceding and current row)
+            order by bound desc, is_low asc rows between unbounded preceding and current row)
     )
 
     select

@@ -1,7 +1,11 @@
 -- One row for each protocol, period and cell: whether it can be told from an empty one, and a count that sums right.
 {% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
 
-with cells as (
+with kinds as (
+    select protocol_id, cell_index, is_other from {{ ref('int_ldp__cells') }}
+),
+
+cells as (
     select
         protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, variances.q,
         {{ geoldp.ldp_double('max_repeats') }} as block_size,
@@ -9,8 +13,7 @@ with cells as (
         protocols.floor, protocols.false_discovery_rate, protocols.max_ticks
     from {{ ref('int_ldp__cell_variances') }} as variances
     inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
-    inner join (select protocol_id, cell_index, is_other from {{ ref('int_ldp__cells') }}) as kinds
-        using (protocol_id, cell_index)
+    inner join kinds using (protocol_id, cell_index)
     where {{ stale.inputs }}
 ),
 
