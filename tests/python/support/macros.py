@@ -34,6 +34,8 @@ def load_macros(*folders, engine="duckdb", **overrides):
     environment.globals |= {
         "geoldp": geoldp,
         "return": _return,
+        "target": SimpleNamespace(type=engine),
+        "api": SimpleNamespace(Column=SimpleNamespace(translate_type=lambda _: "text")),
         "adapter": SimpleNamespace(
             dispatch=lambda name, _: macros.get(f"{engine}__{name}") or macros[f"default__{name}"]
         ),
