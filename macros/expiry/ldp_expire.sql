@@ -84,9 +84,9 @@
             on {{ geoldp.ldp_same_protocol('tallies', 'left_behind') }} and tallies.report_date = left_behind.report_date
     {%- endset -%}
 
-    {#- Each statement leaves a sound state, for an engine without transactions. -#}
-    {%- do geoldp.ldp_append('ldp_expired_ids', expired_ids) -%}
+    {#- The tallies go first: they read ldp_expired_ids, and must not find the ids that expire with them. -#}
     {%- do geoldp.ldp_append('ldp_frozen_tallies', tallies) -%}
+    {%- do geoldp.ldp_append('ldp_expired_ids', expired_ids) -%}
     {%- do geoldp.ldp_append('ldp_expiries', "select date '{}' as expired_before, timestamp '{}' as expired_at".format(
         cut, run_started_at.strftime('%Y-%m-%d %H:%M:%S')
     )) -%}
