@@ -43,14 +43,23 @@
     {%- endif -%}
     {%- set frozen = source('geoldp', 'ldp_frozen_tallies') -%}
     {%- set number = geoldp.ldp_look_up(frozen, 'max(expiry_number)', 0) | int + 1 -%}
-    {%- set copies = geoldp.ldp_judged_copies('(' ~ geoldp.ldp_copies(live, is_expiring) ~ ')', live) -%}
+    {%- set copies -%}
+        with found as ({{ geoldp.ldp_copies(live, is_expiring) }})
 
+        select * from ({{ geoldp.ldp_judged_copies('found', live) }}) as judged
+    {%- endset -%}
+
+    {#- An id is remembered if it loses a copy now, and none of those that stay is the one that counts. -#}
     {%- set expired_ids -%}
         with copies as ({{ copies }})
 
         select distinct {{ geoldp.ldp_sha256('report_id') }} as id_digest, {{ geoldp.ldp_tally_day() }} as report_date
         from copies
-        where not {{ is_expiring }} and report_id in (select report_id from copies where reason is null and {{ is_expiring }})
+        where not {{ is_expiring }} and report_id in (
+            select report_id from copies
+            group by report_id
+            having bool_or({{ is_expiring }}) and not bool_or(reason is null and not {{ is_expiring }})
+        )
     {%- endset -%}
 
     {%- set tallies -%}

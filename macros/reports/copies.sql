@@ -48,8 +48,12 @@
             {%- for name in content %}
             {{ 'and ' if not loop.first }}(first_value({{ name }}) over loading is not distinct from {{ name }})
             {%- endfor %} as is_same
-        from {{ copies }} as copies
-        where not exists (select 1 from orphans where orphans.report_id = copies.report_id)
+        from (
+            select {{ geoldp.ldp_copy_columns() }}, report_id from {{ copies }} as copies
+            union all
+            select * from orphans
+            where not exists (select 1 from {{ copies }} as copies where copies.report_id = orphans.report_id)
+        ) as every_copy
         window loading as (
             partition by report_id
             order by loaded_at nulls last, load_position nulls last, {{ content | join(' nulls last, ') }} nulls last
@@ -58,8 +62,12 @@
 
     select
         {{ geoldp.ldp_copy_columns() }}, report_id,
-        case when copy_number = 1 then null when is_same then 'resent_id' else 'conflicting_id' end as reason
+        case
+            when orphaned_id is not null then 'conflicting_id'
+            when copy_number = 1 then null
+            when is_same then 'resent_id'
+            else 'conflicting_id'
+        end as reason
     from ranked
-    union all
-    select {{ geoldp.ldp_copy_columns() }}, report_id, 'conflicting_id' from orphans
+    left join (select distinct report_id as orphaned_id from orphans) as orphaned on report_id = orphaned_id
 {%- endmacro %}

@@ -85,6 +85,28 @@ def test_any_history_equals_a_recount(tmp_path, seed):
     }
 
 
+def test_copies_of_an_expired_id_stay_rejected_on_any_day(tmp_path):
+    history = History(tmp_path, 0, ["grr"])
+    warehouse = history.warehouse
+
+    def send(day):
+        warehouse.load_frame({"protocol_id": ["grr"], "report_date": [day], "value": [1], "report_id": ["a"]})
+
+    def counted_days(before=None, selection=FROM_THE_REPORTS):
+        if before:
+            run_dbt(
+                warehouse.project, ["run-operation", "ldp_expire_and_delete", "--args", f"before: {before}"]
+            )
+        run_dbt(warehouse.project, ["build", *selection, "--exclude-resource-type", "test"])
+        return [day for _, day, verdict in tallied(warehouse) if verdict == "counted"]
+
+    send(DAYS[0])
+    send(DAYS[2])
+    assert counted_days(selection=UP_TO_THE_TALLIES) == counted_days(before=DAYS[1]) == [DAYS[0]]
+    send(DAYS[4])
+    assert counted_days() == counted_days(before=DAYS[3]) == [DAYS[0]]
+
+
 def published_tables(warehouse):
     names = set(warehouse.query("show tables").name) - {"ldp__build"}
     return {name: warehouse.query(f"from {name} order by all") for name in names}
