@@ -1,12 +1,15 @@
 """Which days a map speaks of, and what it says of privacy, in all three kinds of output."""
 
 import json
+import re
 from datetime import date
 
 import pytest
 
 from geoldp.maps.picture import render
+from geoldp.maps.words import PROBLEMS
 from geoldp.maps.write import write_map
+from support.consumer import CHECKOUT
 from support.published import CITY, publish, week
 
 COUNTS = [[100] * 8, [200] * 8, [1] + [0] * 7]
@@ -93,3 +96,10 @@ def test_a_shuffled_protocol_states_both_epsilons_unless_its_crowd_fell_short(tm
     assert "only the local epsilon holds" in short
     assert "12.25" not in short
     assert "crowd epsilon 2" not in short
+
+
+def test_every_health_check_has_plain_words():
+    documented = (
+        (CHECKOUT / "docs" / "tables.md").read_text(encoding="utf-8").partition("## Health checks")[2]
+    )
+    assert set(re.findall(r"^\| `(\w+)` .* (?:warn|fail) \|$", documented, re.MULTILINE)) == PROBLEMS.keys()

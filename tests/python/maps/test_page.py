@@ -34,6 +34,17 @@ def tooltip_at_centre(page):
     return page.inner_text(".leaflet-tooltip")
 
 
+def test_a_failed_check_is_told_in_plain_words_with_its_detail_a_click_away(visit, tmp_path):
+    detail = "Run `geoldp check-client`."
+    sql = "update ldp__health set check_name = 'epsilon_drift'"
+    page = visit(publish(tmp_path, [CITY], COUNTS, health=[("fail", detail)], sql=sql))
+    select(page, period=week(0))
+    assert "Do not rely on this period's numbers." in page.inner_text("#health")
+    assert detail not in page.inner_text("#health")
+    page.click("#health summary")
+    assert detail in page.inner_text("#health")
+
+
 def test_periods_layers_warnings_and_tooltips(visit, tmp_path):
     published = publish(tmp_path, [CITY], COUNTS, smoothed=np.abs(COUNTS), health=[("warn", MARKUP[0])])
     page = visit(published)

@@ -81,7 +81,7 @@ def render_geojson(results: Results, view: View, atlas: Atlas) -> bytes:
     collection = {
         "type": "FeatureCollection",
         "other": None if axis.region_set else properties(axis.n_places),
-        "health": [{"status": status, "detail": detail} for status, detail in period.warnings],
+        "health": [{"status": each.status, "detail": each.detail} for each in period.warnings],
         "privacy": promise | {"statement": " ".join(results.privacy.lines(period))},
         "features": features,
     }

@@ -2,9 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from geoldp.device.errors import InvalidInput
 from geoldp.published.reader import Published
+
+
+class Problem(NamedTuple):
+    """A row of ldp__health that is not `ok`."""
+
+    check: str
+    status: str
+    detail: str
 
 
 @dataclass(frozen=True)
@@ -20,7 +29,7 @@ class Period:
     n_reports: int
     total: float
     counted_unit: str
-    warnings: tuple[tuple[str, str], ...]  # Status and detail.
+    warnings: tuple[Problem, ...]
 
     @property
     def label(self) -> str:
@@ -42,7 +51,7 @@ def span(first: date, last: date) -> str:
 
 def read_periods(published: Published, protocol_id: str) -> list[Period]:
     health = published.rows(
-        """select cast(period_start as date), status, detail from ldp__health
+        """select cast(period_start as date), check_name, status, detail from ldp__health
         where protocol_id = ? and status <> 'ok' order by status, check_name""",
         protocol_id,
     )
@@ -70,7 +79,7 @@ def read_periods(published: Published, protocol_id: str) -> list[Period]:
             first_day, last_day = start, end - timedelta(days=1)
         days = start, end, first_day, last_day, n_days
         flags = bool(is_partial), bool(is_latest), bool(is_stray)
-        warnings = tuple(row[1:] for row in health if row[0] in (start, None))
+        warnings = tuple(Problem(*row[1:]) for row in health if row[0] in (start, None))
         periods.append(Period(*days, *flags, int(n), float(total), unit, warnings))
     return periods
 

@@ -14,6 +14,21 @@ SUPPRESSION_REASONS = {
     "no_interval": "It has no range that can be trusted.",
 }
 BARS_NOTE = "Lines are 95% ranges. A grey line with no bar is unknown, not zero."
+# What each health check means for a reader. Its own detail is for whoever runs the collection.
+PROBLEMS = {
+    "sample_size": "There are too few reports for the precision that was planned, so the ranges are wide.",
+    "signal": "Nothing stands out from the noise, so any pattern here may be chance.",
+    "other_share": "Many reports come from outside the map, so it shows only a part of the activity.",
+    "region_mismatch": "Some regions' hexagons fit their borders badly, which their ranges do not allow for.",
+    "rejections": "Some reports could not be used. Unless they were repeats, the counts are too low.",
+    "stray_days": "Some reports are dated far from all the others, probably by a wrong clock.",
+    "deleted_reports": "Some reports were deleted, so the counts of their days are too low.",
+    "fingerprints": "Some phones did not confirm which version of the question they answered.",
+    "participation": "Far more or fewer phones answered than expected, so the totals may be wrong.",
+    "crowd": "Too few phones took part to hide in a crowd, so they had less privacy than planned.",
+    "batches": "This period counts whole weeks, so its counts need not compare with another's.",
+    "epsilon_drift": "The reports do not look as they should. Do not rely on this period's numbers.",
+}
 _TIME = re.compile(r"(^|[^a-z])(hour|time|daypart|year|date)s?([^a-z]|$)", re.IGNORECASE)
 
 
@@ -49,18 +64,22 @@ def basis(period: Period) -> str:
     return f"{reports}. Counts are {period.counted_unit}."
 
 
-def notices(period: Period) -> list[tuple[str, str]]:
-    """The status and text of all that a reader must know before the numbers."""
+def notices(period: Period) -> list[tuple[str, str, str]]:
+    """The status, plain words and any technical detail of all that a reader must know before the numbers."""
     found = []
     if period.is_stray:
-        found.append(("warn", "This period lies far from the others. Its reports probably have wrong dates."))
+        stray = "This period lies far from the others. Its reports probably have wrong dates."
+        found.append(("warn", stray, ""))
     if period.is_partial:
         length = (period.end - period.start).days
         cause = "It is not complete"
         if period.n_days < length:
             cause = f"It has reports on {period.n_days} of its {length} days"
-        found.append(("partial", f"{cause}, so its counts are lower than a whole period's. Compare shares."))
-    return [*found, *period.warnings]
+        partial = f"{cause}, so its counts are lower than a whole period's. Compare shares."
+        found.append(("partial", partial, ""))
+    for check, status, detail in period.warnings:
+        found.append((status, PROBLEMS[check], detail) if check in PROBLEMS else (status, detail, ""))
+    return found
 
 
 def layer_notes(results: Results, table: Table) -> dict[str, str]:

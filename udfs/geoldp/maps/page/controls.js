@@ -63,7 +63,10 @@ export function showControls(scene) {
   put("summary", period.basis);
   put(
     "health",
-    period.notices.map(([status, text]) => element("li", { class: status }, element("b", {}, NOTICES[status]), text)),
+    period.notices.map(([status, text, detail]) => {
+      const more = detail && element("details", {}, element("summary", {}, "Details"), detail);
+      return element("li", { class: status }, element("b", {}, NOTICES[status]), text, more);
+    }),
   );
   put("promise", data.promises[period.promise].map((line) => paragraph(line)));
 }

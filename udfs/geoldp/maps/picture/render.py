@@ -37,4 +37,5 @@ def _caption(results: Results, view: View, atlas: Atlas, title: str) -> Caption:
         label += f"; in all {words.amount(total.released[0, 0], low[0, 0], high[0, 0], period)}"
     subtitle = "  ·  ".join(filter(None, (label, period.label, words.basis(period))))
     *promises, last = results.privacy.lines(period)
-    return Caption(title, subtitle, tuple(words.notices(period)), (*promises, f"{last} Made with geoldp."))
+    notices = tuple((status, text) for status, text, _ in words.notices(period))
+    return Caption(title, subtitle, notices, (*promises, f"{last} Made with geoldp."))
