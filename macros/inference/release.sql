@@ -35,3 +35,18 @@
     from controlled
     left join ranks using (protocol_id, period_start, family, group_id)
 {%- endmacro %}
+
+{# A published table of the regions that meet a condition. #}
+{% macro ldp_region_table(condition) -%}
+    with regions as (
+        select * from {{ ref('int_ldp__group_variances') }} where group_kind = 'region' and {{ condition }}
+    ),
+
+    judged as ({{ geoldp.ldp_with_release('regions', ref('int_ldp__protocols')) }})
+
+    select
+        protocol_id, period_start, period_end, region_set, group_name as region, n_cells, n_reports,
+        estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note,
+        part_name, is_released, rank_low, rank_high, outside_share, missed_share
+    from judged
+{%- endmacro %}

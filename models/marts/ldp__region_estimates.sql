@@ -1,34 +1,4 @@
 -- One row for each protocol, period and region, named or an H3 parent. In a product it is that of the first part.
 {% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
 
-with regions as (
-    select * from {{ ref('int_ldp__group_variances') }}
-    where group_kind = 'region' and is_first and {{ stale.inputs }}
-),
-
-judged as (
-    {{ geoldp.ldp_with_release('regions', ref('int_ldp__protocols')) }}
-)
-
-select
-    protocol_id,
-    period_start,
-    period_end,
-    region_set,
-    group_name as region,
-    n_cells,
-    n_reports,
-    estimated_count,
-    estimated_share,
-    standard_error,
-    ci_low,
-    ci_high,
-    counted_unit,
-    interval_note,
-    part_name,
-    is_released,
-    rank_low,
-    rank_high,
-    outside_share,
-    missed_share
-from judged
+{{ geoldp.ldp_region_table('is_first and ' ~ stale.inputs) }}
