@@ -49,7 +49,7 @@
 {# The query may read the table that it replaces. #}
 {% macro ldp_replace_table(existing, table, query) %}
     {%- set draft = make_intermediate_relation(table) if existing else table -%}
-    {%- do drop_relation_if_exists(load_cached_relation(draft)) -%}
+    {%- do drop_relation_if_exists(load_cached_relation(draft)) if existing -%}
     {%- call statement('main') %}{{ create_table_as(false, draft, query) }}{% endcall -%}
     {%- if existing -%}
         {%- do adapter.drop_relation(existing) -%}

@@ -15,4 +15,5 @@ def model(dbt, session):
         manifest=dbt.ref("int_ldp__manifest"),
     )
     stored = str(dbt.this) if dbt.is_incremental else None
-    return smooth_changed_periods(session, inputs, stored, history=str(history).lower() == "true")
+    rows = smooth_changed_periods(session, inputs, stored, history=str(history).lower() == "true")
+    return rows.to_reader()  # for a table, dbt-duckdb would import pandas

@@ -31,4 +31,5 @@ def shared_parsing():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(dbtRunner, "invoke", sharing)
+        patch.setattr("dbt.contracts.graph.manifest.Manifest.write", lambda *_: None)  # no test reads it
         yield

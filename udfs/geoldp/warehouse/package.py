@@ -10,7 +10,7 @@ from geoldp.project import Project
 
 VENDORED = "vendor/geoldp"
 _PACKAGE = ("dbt_project.yml", "macros", "models", "tests/data")
-_DEMO_ONLY = "models/demo"
+_DEMO_ONLY = ("models/demo/", "models/marts/_unit_tests.yml", "tests/data/demo_")
 # The digest of a copy as it was written. Release 1.0 recorded none, so its own is here.
 _RECORD = ".digest"
 _RELEASE_1_0 = "983dd73b95365eee61661706e8a2f41ff082046c00abba39e8df68bb68949e77"
@@ -31,7 +31,7 @@ def install_package(project: Project) -> None:
     files = {
         name: content
         for name, content in _read(package_root(), _PACKAGE).items()
-        if not name.is_relative_to(_DEMO_ONLY)
+        if not name.as_posix().startswith(_DEMO_ONLY)
     }
     vendored, digest = project.root / VENDORED, _digest(files)
     found = _read(vendored, _PACKAGE)

@@ -20,7 +20,6 @@ from geoldp.device.checks import check_integer
 from geoldp.device.hexagons import check_h3_id, check_points
 from geoldp.device.mechanisms import MECHANISMS, make_mechanism
 from geoldp.device.randomness import RandomSource
-from geoldp.simulation.reports import payload_array
 
 Column = NDArray[Any]
 _mechanism = lru_cache(maxsize=64)(make_mechanism)
@@ -136,6 +135,8 @@ def _synthetic_checkin(numbers: Column, seeds: Column) -> pa.Array:
 
 
 def _randomize(name: str, indices: Column, epsilons: Column, sizes: Column) -> pa.Array:
+    from geoldp.simulation.reports import payload_array  # as above
+
     rows, payloads = [], []
     for epsilon, size, same in _by_setting(epsilons, sizes):
         # Anything that is not a whole number stays a float, which the mechanism refuses.
