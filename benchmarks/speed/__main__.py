@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, districts, large_maps, load, postgres, server, shuffle, years
+from benchmarks.speed import client, districts, large_maps, load, page, postgres, server, shuffle, years
 from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
 
@@ -20,6 +20,7 @@ SERVER_PARTS = {
     "empty": years.empty,
     "hourly": years.hourly,
     "large": large_maps.large_maps,
+    "page": page.page,
 }
 PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
 
