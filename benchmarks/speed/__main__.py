@@ -28,7 +28,7 @@ PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--scale", default=1.0, help="Use this share of the reports, for a quick look.")
-@click.option("--repeats", default=3, help="Take the median of this many runs.")
+@click.option("--repeats", default=3, help="Run each command this many times.")
 def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
     """Measure PARTS, or all of them. A whole run takes about an hour, and 6 GB of disk."""
     parts = parts or PARTS

@@ -1,10 +1,11 @@
 """What a whole command costs, from its start-up to its exit."""
 
+import json
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,3 +44,18 @@ def python(folder: Path, arguments: Sequence[str], code: Path = CHECKOUT) -> Cos
 
 def geoldp(folder: Path, line: str, code: Path = CHECKOUT) -> Cost:
     return python(folder, ["-m", "geoldp", *line.split()], code)
+
+
+def time_steps(label: str, folder: Path, build: Callable[[], float], repeats: int) -> float:
+    """The seconds in all models and tests of a whole build, each at its best of several.
+
+    Start-up and parsing are left out: they vary by more than 50 million reports take.
+    """
+    wholes, steps = [], []
+    for _ in range(repeats):
+        wholes.append(f"{build():.1f}")
+        results = json.loads((folder / "target" / "run_results.json").read_bytes())["results"]
+        steps.append({result["unique_id"]: result["execution_time"] for result in results})
+    seconds = sum(min(run[name] for run in steps) for name in steps[0])
+    print(f"{label}: whole builds of {', '.join(wholes)} s, and {seconds:.1f} s in their steps", flush=True)
+    return seconds

@@ -4,9 +4,8 @@ import json
 import shutil
 import time
 from collections.abc import Iterator
-from statistics import median
 
-from benchmarks.speed.commands import python
+from benchmarks.speed.commands import python, time_steps
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from benchmarks.speed.warehouses import CELLS, DAYS, EPSILON, RESENT_SHARE
@@ -43,7 +42,7 @@ class PostgresBench:
         self.protocol = Protocol.create("speed", [alphabet], mechanism="pgr", epsilon=EPSILON)
         add_alphabets(self.project, [alphabet])
         add_protocols(self.project, [self.protocol])
-        target = {"type": "postgres", "schema": "public", "threads": 2, **login}
+        target = {"type": "postgres", "schema": "public", "threads": 1, **login}
         profile = {"geoldp_project": {"outputs": {"default": target}}}
         (self.project.root / "profiles.yml").write_text(json.dumps(profile))
         connection = psycopg2.connect(**login)
@@ -66,18 +65,14 @@ class PostgresBench:
         return n_fresh
 
     def time_build(self, n_expected: int) -> float:
-        timings = [self.build() for _ in range(self.repeats)]
+        seconds = time_steps(f"{n_expected:,} reports", self.project.root, self.build, self.repeats)
         self.cursor.execute(
             "select coalesce(sum(n_reports), 0) from ldp__cell_estimates where cell_index = 0"
         )
         [(counted,)] = self.cursor.fetchall()
         if counted != n_expected:
             raise RuntimeError(f"The models counted {counted:,} of {n_expected:,} reports.")
-        print(
-            f"{counted:,} reports: builds of {', '.join(f'{seconds:.1f}' for seconds in timings)} s",
-            flush=True,
-        )
-        return median(timings)
+        return seconds
 
     def time_query(self, sql: str) -> float:
         """Into an ordinary table, as a model writes: a temporary one could change the plan."""
@@ -86,7 +81,7 @@ class PostgresBench:
             start = time.perf_counter()
             self.cursor.execute(f"drop table if exists result; create table result as {sql}")
             times.append(time.perf_counter() - start)
-        return median(times)
+        return min(times)
 
 
 def postgres(setup: Setup) -> Iterator[Row]:

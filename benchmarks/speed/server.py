@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
+from benchmarks.speed.commands import time_steps
 from benchmarks.speed.rows import Row
 from benchmarks.speed.warehouses import DAYS, Bench
 
@@ -28,9 +28,7 @@ class Setup:
         return round(n_reports * self.scale / DAYS)
 
     def time(self, bench: Bench, label: str) -> float:
-        timings = [bench.time_build() for _ in range(self.repeats)]
-        print(f"{label}: builds of {', '.join(f'{seconds:.1f}' for seconds in timings)} s", flush=True)
-        return median(timings)
+        return time_steps(label, bench.project.root, bench.time_build, self.repeats)
 
 
 def _against_peer(work: str, seconds: float, peer_seconds: float, factor: float) -> Row:
