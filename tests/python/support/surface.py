@@ -24,8 +24,8 @@ DOCUMENTED_NAMES = (
     "geoldp.warehouse.plugin.Plugin",
     "geoldp.warehouse.udfs.register_udfs",
 )
-PUBLIC_MACROS = ("ldp_p", "ldp_q", "ldp_debias", "ldp_standard_error", "ldp_required_reports")
-RAW_TABLES = ("ldp_reports", "ldp_loads", "ldp_format")
+PUBLIC_MACROS = ("ldp_p", "ldp_q", "ldp_debias", "ldp_standard_error", "ldp_required_reports", "ldp_expire")
+RAW_TABLES = ("ldp_reports", "ldp_loads", "ldp_format", "ldp_tallies")
 
 
 def surface(project_root):
