@@ -9,7 +9,8 @@
             'geoldp runs on DuckDB, Postgres and Spark, and this target is ' ~ target.type ~ '. Leave it out with '
             ~ '`--exclude package:geoldp`. Sum the reports here, and give the sums to `geoldp load --tallies`.'
         ) -%}
-    {%- elif model.name == 'stg_ldp__protocols' and geoldp.ldp_is_building() and model.config.materialized == 'incremental' -%}
+    {%- elif model.name == 'stg_ldp__protocols' and geoldp.ldp_is_building()
+        and model.config.materialized == 'incremental' -%}
         {%- do exceptions.raise_compiler_error(
             'This project makes the models of geoldp incremental, which would count reports again at each run. '
             ~ 'Set +materialized under the name of your own project only.'

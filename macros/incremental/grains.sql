@@ -60,7 +60,8 @@
     {{ geoldp.ldp_protocol_needs() }}
     union all
     select {{ geoldp.ldp_own_key(
-        'protocol_id', geoldp.ldp_undated(), 'sum(' ~ geoldp.ldp_hash(['region_set', 'region', 'alphabet_id', 'cell', 'outside_share', 'missed_share']) ~ ')'
+        'protocol_id', geoldp.ldp_undated(),
+            'sum(' ~ geoldp.ldp_hash(['region_set', 'region', 'alphabet_id', 'cell', 'outside_share', 'missed_share']) ~ ')'
     ) }}
     from {{ ref('int_ldp__protocol_parts') }} as parts
     inner join {{ ref('stg_ldp__regions') }} as regions using (alphabet_id)

@@ -85,7 +85,8 @@
 #}
 {% macro ldp_signatures(grain, settings, manifest) -%}
     {%- set parents = model.depends_on.nodes | select('in', graph.nodes) | list -%}
-    {%- set code = [model.checksum.checksum] + geoldp.values() | map(attribute='macro.macro_sql') | sort(case_sensitive=true) -%}
+    {%- set code = [model.checksum.checksum]
+        + geoldp.values() | map(attribute='macro.macro_sql') | sort(case_sensitive=true) -%}
     {%- set tables = [] -%}
     {%- for id in parents | sort if graph.nodes[id].resource_type == 'model' -%}
         {%- do code.append(graph.nodes[id].checksum.checksum) -%}

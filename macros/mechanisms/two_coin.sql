@@ -16,7 +16,8 @@
                 'has a yes_index, which needs one alphabet of two labels and no max_ticks',
             'max_ticks is not null and (max_ticks > alphabet_size or n_parts > 1 or is_map)':
                 'has max_ticks, which needs one alphabet of at least that many labels or buckets',
-            'abs(' ~ geoldp.ldp_two_coin_epsilon() ~ ' - epsilon) > 1e-6': 'states an epsilon that is not that of its two coins',
+            'abs(' ~ geoldp.ldp_two_coin_epsilon() ~ ' - epsilon) > 1e-6':
+                'states an epsilon that is not that of its two coins',
         },
         'p': p, 'q': q,
         'pair_inside': independent.format(p, q), 'pair_outside': independent.format(q, q),
@@ -31,5 +32,6 @@
     {%- set clear_bit = 'ln(1 + truth_probability / ((1 - truth_probability) * (1 - yes_probability)))' -%}
     {%- set ticks = 'coalesce(max_ticks, 1)' -%}
     {{ ticks }} * greatest({{ set_bit }}, {{ clear_bit }})
-    + case when yes_index is null then least({{ ticks }}, alphabet_size - {{ ticks }}) else 0 end * least({{ set_bit }}, {{ clear_bit }})
+    + case when yes_index is null then least({{ ticks }}, alphabet_size - {{ ticks }}) else 0 end
+        * least({{ set_bit }}, {{ clear_bit }})
 {%- endmacro %}

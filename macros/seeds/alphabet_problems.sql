@@ -12,7 +12,8 @@
             *,
             case
                 when alphabet_id is null or cell is null or coalesce(cell_index, -1) < 0
-                    then 'needs an alphabet_id, a whole cell_index from 0 and a cell. Restore it, or delete it if it is blank'
+                    then 'needs an alphabet_id, a whole cell_index from 0 and a cell. '
+                        || 'Restore it, or delete it if it is blank'
                 when shape_part is null then 'has a damaged district_shape. Restore it'
                 when cell != {{ geoldp.ldp_nfc('cell') }} then 'has a cell that is not in Unicode form NFC. Normalize it'
                 else 'has a cell that ' || {{ geoldp.ldp_label_fault('cell') }}
@@ -31,7 +32,8 @@
                 when cell_index - 1 > index_before
                     then {{ geoldp.ldp_words('has a gap: cell_index {} is missing. Restore that row', 'index_before + 1') }}
                 when cell_index > first_index then {{ geoldp.ldp_words(
-                    'lists the cell "{}" twice, at cell_index {} and {}. Restore the row that was changed', 'cell', 'first_index', 'cell_index'
+                    'lists the cell "{}" twice, at cell_index {} and {}. Restore the row that was changed',
+                    'cell', 'first_index', 'cell_index'
                 ) }}
             end as fault
         from (
@@ -81,11 +83,14 @@
 
     union all
 
-    select alphabet_id, child, child_index, 'lies inside its parent or ancestor ' || cell || ', so a place would have two indices. Keep one of them'
+    select alphabet_id, child, child_index,
+        'lies inside its parent or ancestor ' || cell || ', so a place would have two indices. Keep one of them'
     from (
-        select alphabet_id, cell as child, cell_index as child_index, {{ geoldp.ldp_h3_parent('cell', 'resolution') }} as cell
+        select alphabet_id, cell as child, cell_index as child_index,
+            {{ geoldp.ldp_h3_parent('cell', 'resolution') }} as cell
         from {{ cells }}
-        inner join (select distinct alphabet_id, {{ geoldp.ldp_h3_resolution('cell') }} as resolution from {{ cells }}) as resolutions
+        inner join (select distinct alphabet_id,
+            {{ geoldp.ldp_h3_resolution('cell') }} as resolution from {{ cells }}) as resolutions
             using (alphabet_id)
         inner join {{ alphabets }} as alphabets using (alphabet_id)
         where alphabet_kind = 'h3' and resolution < {{ geoldp.ldp_h3_resolution('cell') }}

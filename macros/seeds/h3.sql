@@ -5,7 +5,8 @@
 
 {# Null for anything that is not written like an H3 id. #}
 {% macro ldp_h3_resolution(cell) -%}
-    case when {{ geoldp.ldp_matches(cell, '8[0-9a-f]{14}') }} then position(substr({{ cell }}, 2, 1) in '0123456789abcdef') - 1 end
+    case when {{ geoldp.ldp_matches(cell, '8[0-9a-f]{14}') }}
+        then position(substr({{ cell }}, 2, 1) in '0123456789abcdef') - 1 end
 {%- endmacro %}
 
 

@@ -7,10 +7,12 @@
             id,
             case
                 when not {{ geoldp.ldp_matches('id', '[A-Za-z0-9][A-Za-z0-9_.-]{0,63}') }} or lower(id) = 'null'
-                    then 'is not a valid id. Use 1 to 64 ASCII letters, digits, "_", "." or "-", starting with a letter or a digit, and not the word null'
+                    then 'is not a valid id. Use 1 to 64 ASCII letters, digits, "_", "." or "-", '
+                        || 'starting with a letter or a digit, and not the word null'
                 when id != min(id) over (partition by lower(id))
                     then 'differs from "' || min(id) over (partition by lower(id))
-                        || '" only in case, which some file systems and warehouses ignore. Spell them alike, or choose another id'
+                        || '" only in case, which some file systems and warehouses ignore. '
+                            || 'Spell them alike, or choose another id'
             end as fault
         from (select distinct id from ({{ ids }}) as listed) as ids
     {% endcall %}
@@ -26,7 +28,8 @@
         when not {{ geoldp.ldp_matches(text, printable ~ '+') }} then 'holds a control character. Remove it'
         when {{ geoldp.ldp_matches(text, space ~ '.*|.*' ~ space) }} then 'starts or ends with a space. Remove it'
         when lower({{ text }}) = 'null' then 'reads as a missing value. Choose another word'
-        when substr({{ text }}, 1, 1) in ('=', '@', '+', '-') and not {{ geoldp.ldp_matches(text, '[+-][0-9]+([.][0-9]+)?') }}
+        when substr({{ text }}, 1, 1) in ('=', '@', '+', '-')
+            and not {{ geoldp.ldp_matches(text, '[+-][0-9]+([.][0-9]+)?') }}
             then 'starts like a formula, which a spreadsheet would run. Start it otherwise'
     end
 {%- endmacro %}

@@ -15,7 +15,8 @@
             protocol_id,
             case
                 when protocol_id || alphabet_id || mechanism || epsilon || fingerprint is null
-                    then 'needs a protocol_id, alphabet_id, mechanism, epsilon and fingerprint. Write it with `geoldp protocol`, or delete the row if it is blank'
+                    then 'needs a protocol_id, alphabet_id, mechanism, epsilon and fingerprint. '
+                        || 'Write it with `geoldp protocol`, or delete the row if it is blank'
                 when count(*) over (partition by protocol_id) > 1 then 'has more than one row. Keep the one that devices use'
             end as fault
         from {{ stored }}
@@ -27,7 +28,8 @@
         select
             protocol_id,
             case
-                when part_size is null then 'uses the alphabet "' || alphabet_id || '", which ldp_alphabets does not hold. Restore it'
+                when part_size is null
+                    then 'uses the alphabet "' || alphabet_id || '", which ldp_alphabets does not hold. Restore it'
                 when count(*) over (partition by protocol_id, lower(part_name)) > 1
                     then 'has two parts named "' || part_name || '". Rename an alphabet'
             end as fault
@@ -47,10 +49,12 @@
             protocol_id,
             case
                 when alphabet_size > 100000 or n_parts > {{ geoldp.ldp_max_parts() }}
-                    then 'may have at most 100000 cells, in at most {{ geoldp.ldp_max_parts() }} alphabets, and "' || alphabet_id || '" has more'
+                    then 'may have at most 100000 cells, in at most {{ geoldp.ldp_max_parts() }} alphabets, and "'
+                        || alphabet_id || '" has more'
                 when fingerprint != computed_fingerprint then {{ geoldp.ldp_words(
-                    'has the fingerprint {}, but its row and the alphabet "{}" now give {}. The row was edited, or the cells or '
-                    ~ 'their shapes were changed or reordered. Restore them as protocols/{}.json has them; a change needs a new protocol id',
+                    'has the fingerprint {}, but its row and the alphabet "{}" now give {}. The row was edited, '
+                    ~ 'or the cells or their shapes were changed or reordered. '
+                    ~ 'Restore them as protocols/{}.json has them; a change needs a new protocol id',
                     'fingerprint', 'alphabet_id', 'computed_fingerprint', 'protocol_id'
                 ) }}
                 else coalesce({{ geoldp.ldp_mechanism_fault() }}, {{ geoldp.ldp_device_rule_fault() }})
@@ -79,7 +83,8 @@
 
 {# The first of the rules that hold between a row's values, whatever its mechanism. #}
 {% macro ldp_device_rule_fault() -%}
-    {%- set crowd = ['crowd_size', 'crowd_epsilon', 'crowd_delta', 'crowd_worst_week', 'crowd_worst_month', 'crowd_worst_year', 'public_key'] -%}
+    {%- set crowd = ['crowd_size', 'crowd_epsilon', 'crowd_delta',
+        'crowd_worst_week', 'crowd_worst_month', 'crowd_worst_year', 'public_key'] -%}
     case
         when sample_rate = 1 then 'has sample_rate 1, which devices hash as unset. Write it with `geoldp protocol`'
         when population is not null and sample_rate is null
@@ -87,14 +92,18 @@
         when (budget is null) != (budget_days is null) then 'needs both budget and budget_days, or neither'
         when budget < coalesce(memo_epsilon, epsilon) then 'has a budget that cannot pay for one report'
         when (max_reports is null) != (report_period is null) then 'needs both max_reports and report_period, or neither'
-        when memo_epsilon is not null and max_reports is null then 'has a memo_epsilon, which needs max_reports: the intervals rest on it'
+        when memo_epsilon is not null and max_reports is null
+            then 'has a memo_epsilon, which needs max_reports: the intervals rest on it'
         when memo_epsilon < epsilon then 'has a memo_epsilon below its epsilon'
         when {{ crowd | join(' is null and ') }} is null then null
         when {{ crowd | join(' is null or ') }} is null then 'is shuffled, and so needs all of {{ crowd | join(', ') }}'
-        when not {{ geoldp.ldp_matches('public_key', '[0-9a-f]{64}') }} then 'needs a public_key of 64 hex digits in lower case'
-        when mechanism != 'grr' or memo_epsilon is not null or not coalesce(max_reports = 1 and report_period != 'month', false)
+        when not {{ geoldp.ldp_matches('public_key', '[0-9a-f]{64}') }}
+            then 'needs a public_key of 64 hex digits in lower case'
+        when mechanism != 'grr' or memo_epsilon is not null
+            or not coalesce(max_reports = 1 and report_period != 'month', false)
             then 'is shuffled, and so needs grr, no memo_epsilon, and one report a day or a week'
-        when crowd_epsilon > epsilon or crowd_epsilon > crowd_worst_week or crowd_worst_week > crowd_worst_month or crowd_worst_month > crowd_worst_year
+        when crowd_epsilon > epsilon or crowd_epsilon > crowd_worst_week
+            or crowd_worst_week > crowd_worst_month or crowd_worst_month > crowd_worst_year
             then 'needs a crowd_epsilon of at most its epsilon, and crowd totals that do not fall'
     end
 {%- endmacro %}

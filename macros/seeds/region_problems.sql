@@ -9,12 +9,15 @@
             case
                 when region_set || region || alphabet_id || cell is null
                     then 'needs a region_set, a region, an alphabet_id and a cell. Fill it in, or delete it'
-                when lower(substr(region_set, 1, 7)) = 'h3_res_' then 'uses a region_set that is reserved for H3 parents. Rename it'
+                when lower(substr(region_set, 1, 7)) = 'h3_res_'
+                    then 'uses a region_set that is reserved for H3 parents. Rename it'
                 when alphabet_size is null then 'names an alphabet that ldp_alphabets does not hold. Correct or remove it'
                 when cell_index is null then 'names a cell that its alphabet does not hold. Correct or remove it'
                 when count(*) over (partition by region_set, alphabet_id, cell) > 1
-                    then 'has a cell that is listed twice in its set, and would be counted twice. Delete one row; regions that overlap belong in separate sets'
-                when not has_sound_shares then 'needs an outside_share and a missed_share from 0 to 1. Clear them if they are unknown'
+                    then 'has a cell that is listed twice in its set, and would be counted twice. '
+                        || 'Delete one row; regions that overlap belong in separate sets'
+                when not has_sound_shares
+                    then 'needs an outside_share and a missed_share from 0 to 1. Clear them if they are unknown'
                 else 'has a region that ' || {{ geoldp.ldp_label_fault('region') }}
             end as fault
         from {{ regions }} as regions
