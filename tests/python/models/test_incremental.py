@@ -107,6 +107,23 @@ def test_copies_of_an_expired_id_stay_rejected_on_any_day(tmp_path):
     assert counted_days() == counted_days(before=DAYS[3]) == [DAYS[0]]
 
 
+def test_a_trend_follows_a_late_report_and_a_new_period(tmp_path):
+    warehouse = History(tmp_path, 0, ["grr"]).warehouse
+    warehouse.edit("dbt_project.yml", "ldp_period: week", "ldp_period: day\n  ldp_trend_periods: 3")
+
+    def slope(days, values, selection="int_ldp__report_days+,+ldp__cell_trends"):
+        dates = [DAYS[day] for day in days]
+        warehouse.load_frame({"protocol_id": ["grr"] * len(days), "report_date": dates, "value": values})
+        run_dbt(warehouse.project, ["build", "--select", selection, "--exclude-resource-type", "test"])
+        query = "select share_change_per_period from ldp__cell_trends where cell_index = 0"
+        return warehouse.execute(query)[0][0]
+
+    # The estimate of a share is three times that of the reports, less a half.
+    assert slope([0, 1, 2] * 4, [1] * 12, "+ldp__cell_trends") == pytest.approx(0)
+    assert slope([0] * 4, [0] * 4) == pytest.approx(-0.75)
+    assert slope([3] * 4, [0] * 4) == pytest.approx(1.5)
+
+
 def published_tables(warehouse):
     names = set(warehouse.query("show tables").name) - {"ldp__build"}
     return {name: warehouse.query(f"from {name} order by all") for name in names}
