@@ -9,12 +9,16 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 from scipy.linalg.lapack import dpotrf, dtrtri
+from threadpoolctl import ThreadpoolController
 
 from geoldp.smoothing.estimates import Floats
 
 # Below the first size a block costs only its calls. The second bounds time and memory on any alphabet.
 _SMALLEST_BLOCK = 32
 _LARGEST_BLOCK = 400
+_LARGEST_DENSE_LINKS = 64
+# Threads slow matrices this small down, and their number would change the rounding.
+THREADS = ThreadpoolController()
 
 
 def split_into_blocks(links: sparse.csr_array) -> tuple[list[slice], sparse.csr_array]:
@@ -37,18 +41,20 @@ def split_into_blocks(links: sparse.csr_array) -> tuple[list[slice], sparse.csr_
 
 @dataclass(frozen=True)
 class BlockMatrix:
-    """Symmetric and positive definite. `beside[k]` joins block k to block k + 1."""
+    """Symmetric and positive definite. `below[k]` joins block k + 1 to block k, by a few links a row."""
 
     whole: sparse.csr_array
     blocks: list[slice]
     diagonal: list[Floats]
-    beside: list[Floats]
+    below: list[Floats | sparse.csr_array]
 
     @classmethod
     def of(cls, matrix: sparse.sparray, blocks: list[slice]) -> "BlockMatrix":
         whole = matrix.tocsr()
         diagonal = [whole[block, block].toarray() for block in blocks]
-        return cls(whole, blocks, diagonal, [whole[a, b].toarray() for a, b in pairwise(blocks)])
+        below = [whole[b, a] for a, b in pairwise(blocks)]
+        below = [links if min(links.shape) > _LARGEST_DENSE_LINKS else links.toarray() for links in below]
+        return cls(whole, blocks, diagonal, below)
 
     def solve(self, added_diagonal: Floats, columns: Floats) -> tuple[Floats, Floats]:
         """With M this matrix plus a non-negative diagonal: M^-1 columns, and the diagonal of M^-1."""
@@ -58,13 +64,13 @@ class BlockMatrix:
         for k, block in enumerate(self.blocks):
             pivot = self.diagonal[k].copy()
             if k:
-                pivot -= self.beside[k - 1].T @ gains[-1]
+                pivot -= self.below[k - 1] @ gains[-1]
                 solution[block] -= gains[-1].T @ solution[self.blocks[k - 1]]
             pivot.ravel()[:: len(pivot) + 1] += added_diagonal[block]
             root, _ = dtrtri(dpotrf(pivot.T, lower=1, overwrite_a=1)[0], lower=1, overwrite_c=1)
             inverses.append(root.T @ root)
-            if k < len(self.beside):
-                gains.append(inverses[-1] @ self.beside[k])
+            if k < len(self.below):
+                gains.append((self.below[k] @ inverses[-1]).T)
 
         variances = np.empty(len(solution))
         covariance = inverses[-1]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
-from geoldp.smoothing.blocks import BlockMatrix, split_into_blocks
+from geoldp.smoothing.blocks import THREADS, BlockMatrix, split_into_blocks
 from geoldp.smoothing.estimates import Floats
 
 # A cell says little of a neighbour that is thousands of times smaller, and has too many of them.
@@ -60,7 +60,8 @@ def _field(links: sparse.csr_array) -> tuple[BlockMatrix, Floats, NDArray[np.int
     diagonal = links.sum(axis=1) + _ISLAND_ANCHOR / np.bincount(islands)[islands]
     precision = BlockMatrix.of(sparse.diags_array(diagonal) - links, blocks)
     nothing = np.zeros(len(islands))
-    return precision, precision.solve(nothing, nothing[:, None])[1], islands
+    with THREADS.limit(limits=1):
+        return precision, precision.solve(nothing, nothing[:, None])[1], islands
 
 
 def _nominal_area(cell: str) -> float:

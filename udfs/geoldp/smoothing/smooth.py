@@ -6,8 +6,8 @@ Counts are non-negative, sum to the total, and come in the alphabet's order. Equ
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from geoldp.smoothing.blocks import THREADS
 from geoldp.smoothing.borrowing import Outlook, borrow, borrowed_counts
 from geoldp.smoothing.estimates import Estimates, Floats
 from geoldp.smoothing.fit import Fit
@@ -18,8 +18,6 @@ from geoldp.smoothing.slices import Layout
 _DECAY = 0.93  # a period's relevance, over that of the one after it
 _POOL_STEPS = 6  # a pool only makes a prior, and more steps do not improve that
 _LEAST_SLICE = 0.01  # of the average one. In a pool even an empty slice needs a total, to have shares.
-# Threads slow matrices this small down, and their number would change the rounding.
-_THREADS = ThreadpoolController()
 
 
 def smooth(geography: Geography, estimates: Estimates, stride: int = 1) -> Floats:
@@ -27,7 +25,7 @@ def smooth(geography: Geography, estimates: Estimates, stride: int = 1) -> Float
     if estimates.total <= 0:
         return np.zeros(len(estimates.counts))
     layout = Layout(geography, stride)
-    with _THREADS.limit(limits=1):
+    with THREADS.limit(limits=1):
         return _counts(layout, layout.maps(estimates, layout.margins(estimates)), None)
 
 
@@ -40,7 +38,7 @@ def smooth_with_history(
     if estimates.total <= 0 or not (earlier or is_product):
         return smooth(geography, estimates, stride)
     layout = Layout(geography, stride)
-    with _THREADS.limit(limits=1):
+    with THREADS.limit(limits=1):
         if is_product:
             totals, outlooks = _product_outlooks(layout, estimates, earlier)
         else:
