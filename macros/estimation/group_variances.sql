@@ -1,15 +1,16 @@
 {#
     For most mechanisms, how often two cells are supported together depends only on whether the device is in
     one of them. Where a device in a third cell also lifts it from pair_outside to pair_inside, the mechanism's
-    `couplings(members, protocols, is_brief)` counts those ordered pairs, for each group and third cell.
+    `couplings`, with these arguments, counts those ordered pairs, for each group and third cell.
     `members` has protocol_id, group_id, n_cells and cell_index. `is_brief` asks for short SQL, for a single group.
+    `stored` is a table that holds `members`, if there is one, to be looked at while compiling.
 #}
-{% macro ldp_group_couplings(members, protocols, is_brief=false) -%}
+{% macro ldp_group_couplings(members, protocols, is_brief=false, stored=none) -%}
     select protocol_id, group_id, cell_index, cast(0 as bigint) as n_pairs, false as is_member
     from {{ members }} as members
     where false
     {%- for mechanism in geoldp.ldp_mechanisms().values() if 'couplings' in mechanism %}
-    {%- set coupled = mechanism.couplings(members, protocols, is_brief) %}
+    {%- set coupled = mechanism.couplings(members, protocols, is_brief, stored) %}
     {%- if coupled %}
 
     union all

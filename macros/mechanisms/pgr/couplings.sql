@@ -6,9 +6,10 @@
     two transforms, whose cost does not depend on it. Both are exact. With `is_brief` every group takes the transforms,
     one at a time. That SQL is much shorter, and no slower for a single group.
 #}
-{% macro ldp_pgr_couplings(members, protocols, is_brief=false) -%}
+{% macro ldp_pgr_couplings(members, protocols, is_brief=false, stored=none) -%}
     {%- set digits = geoldp.ldp_pgr_digits() -%}
     {%- if digits < 3 -%}{%- do return(none) -%}{%- endif -%}
+    {%- set lanes = 1 if is_brief else geoldp.ldp_pgr_lanes(stored) if stored else 18 -%}
     with {{ geoldp.ldp_pgr_geometry(protocols, members, digits) }},
 
     grouped as (
@@ -25,7 +26,7 @@
     large as (select * from grouped where not is_small),
 
     lines_through as (
-        select * from ({{ geoldp.ldp_pgr_pairs_by_transforms('large', digits, 1 if is_brief else 18) }}) as transformed
+        select * from ({{ geoldp.ldp_pgr_pairs_by_transforms('large', digits, lanes) }}) as transformed
         {%- if not is_brief %}
         union all
         select * from ({{ geoldp.ldp_pgr_pairs_by_walking('small', digits) }}) as walked
@@ -42,6 +43,18 @@
     inner join spaces using (space)
 {%- endmacro %}
 
+
+{# As many lanes as a table of members may have large groups, up to 18, since an idle lane costs too. #}
+{% macro ldp_pgr_lanes(stored) %}
+    {%- set own = 'from ' ~ ref('int_ldp__protocols') ~ " where mechanism = 'pgr'" -%}
+    {%- set large = geoldp.ldp_look_up_all(
+        stored,
+        'distinct protocol_id, group_id',
+        'protocol_id in (select protocol_id {0}) and n_cells * n_cells > 4 * (select min(alphabet_size) {0}) limit 18'
+            .format(own)
+    ) -%}
+    {%- do return([large | length, 1] | max) -%}
+{% endmacro %}
 
 {#
     For each group and cell, the ordered pairs of the group whose line holds that cell.

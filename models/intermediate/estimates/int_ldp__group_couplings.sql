@@ -11,4 +11,4 @@ protocols as (  -- noqa: ST03
     where {{ stale.inputs }}
 )
 
-{{ geoldp.ldp_group_couplings('members', 'protocols') }}
+{{ geoldp.ldp_group_couplings('members', 'protocols', stored=ref('int_ldp__group_cells')) }}

@@ -18,7 +18,7 @@ DIGITS = max(space.dimension for space in SPACES.values())
 
 @pytest.fixture(scope="module")
 def macros():
-    return load_macros("mechanisms", ldp_pgr_digits=lambda: DIGITS)
+    return load_macros("mechanisms", ldp_pgr_digits=lambda: DIGITS, ldp_pgr_lanes=lambda n: n)
 
 
 def run(sql, **tables):
@@ -62,8 +62,8 @@ def pairs_in_line(table, group):
     return counts
 
 
-@pytest.mark.parametrize("is_brief", [False, True])
-def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_brief):
+@pytest.mark.parametrize(("is_brief", "lanes"), [(False, None), (False, 4), (True, None)])
+def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_brief, lanes):
     rng = np.random.default_rng(2)
     members, expected = [], []
     for name, pgr in SPACES.items():
@@ -76,6 +76,6 @@ def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_b
                 counts = pairs_in_line(support_table(pgr), group)
                 expected += [(name, number, cell, n, cell in group) for cell, n in enumerate(counts) if n]
     table = pd.DataFrame(members, columns=["protocol_id", "group_id", "n_cells", "cell_index"])
-    couplings = macros.ldp_pgr_couplings("members", "protocols", is_brief)
+    couplings = macros.ldp_pgr_couplings("members", "protocols", is_brief, lanes)
 
     assert sorted(run(f"select * from ({couplings}) where n_pairs != 0", members=table)) == sorted(expected)
