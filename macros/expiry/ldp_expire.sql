@@ -46,14 +46,17 @@
     {%- set copies -%}
         with found as ({{ geoldp.ldp_copies(live, is_expiring) }})
 
-        select * from ({{ geoldp.ldp_judged_copies('found', live) }}) as judged
+        select * from ({{ geoldp.ldp_judged_copies('found', live, old_cut) }}) as judged
     {%- endset -%}
 
     {#- An id is remembered if it loses a copy now, and none of those that stay is the one that counts. -#}
     {%- set expired_ids -%}
         with copies as ({{ copies }})
 
-        select distinct {{ geoldp.ldp_sha256('report_id') }} as id_digest, {{ geoldp.ldp_tally_day() }} as report_date
+        select distinct
+            {{ geoldp.ldp_sha256('report_id') }} as id_digest,
+            {{ geoldp.ldp_tally_day() }} as report_date,
+            date '{{ cut }}' as expired_before
         from copies
         where not {{ is_expiring }} and report_id in (
             select report_id from copies
@@ -93,9 +96,9 @@
             on {{ geoldp.ldp_same_protocol('tallies', 'left_behind') }} and tallies.report_date = left_behind.report_date
     {%- endset -%}
 
-    {#- The tallies go first: they read ldp_expired_ids, and must not find the ids that expire with them. -#}
-    {%- do geoldp.ldp_append('ldp_frozen_tallies', tallies) -%}
+    {#- Spark has no transactions. The ids go first, since they have no effect until the tallies move the cut. -#}
     {%- do geoldp.ldp_append('ldp_expired_ids', expired_ids) -%}
+    {%- do geoldp.ldp_append('ldp_frozen_tallies', tallies) -%}
     {%- do geoldp.ldp_append('ldp_expiries', "select date '{}' as expired_before, timestamp '{}' as expired_at".format(
         cut, run_started_at.strftime('%Y-%m-%d %H:%M:%S')
     )) -%}

@@ -1,6 +1,6 @@
 {#
     What outlives the reports. These tables are not models, so that no refresh or project setting can drop them.
-    ldp_expire makes them and only ever appends. models/staging/_sources.yml describes them.
+    ldp_expire makes them and only ever appends. models/staging/_staging.yml describes them.
 #}
 
 {# One of those tables, or none before the first expiry. #}
@@ -10,7 +10,7 @@
 {% endmacro %}
 
 
-{# The first day that has not expired, as ISO text, or ''. Without transactions, either table may be ahead. #}
+{# The first day that has not expired, as ISO text, or ''. Without transactions, the tallies may be ahead. #}
 {% macro ldp_cut() %}
     {%- set latest = geoldp.ldp_text('max(expired_before)') -%}
     {%- do return([

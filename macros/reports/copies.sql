@@ -29,15 +29,17 @@
     Those copies with a reason, which is null for the one loaded first. Where that one has expired, ldp_expired_ids
     remembers it, so that the others stay rejected. They lie on another day, so they conflict with it.
 #}
-{% macro ldp_judged_copies(copies, reports) -%}
+{% macro ldp_judged_copies(copies, reports, cut) -%}
     {%- set content, expired_ids = geoldp.ldp_report_content(), geoldp.ldp_record_table('ldp_expired_ids') -%}
-    {%- set days = geoldp.ldp_look_up_all(expired_ids, 'distinct ' ~ geoldp.ldp_text('report_date')) -%}
+    {%- set has_expired = "expired_before <= date '" ~ cut ~ "'" if cut else 'false' -%}
+    {%- set days = geoldp.ldp_look_up_all(expired_ids, 'distinct ' ~ geoldp.ldp_text('report_date'), has_expired) -%}
     with orphans as (
         select {{ geoldp.ldp_copy_columns() }}, {{ geoldp.ldp_text('report_id') }} as report_id
         from {{ reports }} as reports
         where {% if days -%}
             {{ geoldp.ldp_on_keys({'day': 'report_date'}, days, 0, 0) }}
-            and {{ geoldp.ldp_sha256(geoldp.ldp_text('report_id')) }} in (select id_digest from {{ expired_ids }})
+            and {{ geoldp.ldp_sha256(geoldp.ldp_text('report_id')) }}
+                in (select id_digest from {{ expired_ids }} where {{ has_expired }})
         {%- else %}false{% endif %}
     ),
 

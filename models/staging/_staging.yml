@@ -15,7 +15,7 @@ sources:
       - name: ldp_expiries
         description: One row for each expiry, with the first day that it kept.
       - name: ldp_expired_ids
-        description: The SHA-256 of each expired report id that a kept report repeats, with that report's day.
+        description: The SHA-256 of each expired report id that a kept report repeats, with that report's day and the cut.
 
 # A column is described where it first appears, and later models refer to that.
 models:

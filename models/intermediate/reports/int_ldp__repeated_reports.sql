@@ -21,4 +21,4 @@ copies as (
     {%- endif %}
 )
 
-select * from ({{ geoldp.ldp_judged_copies('copies', reports) }}) as judged
+select * from ({{ geoldp.ldp_judged_copies('copies', reports, cut) }}) as judged

@@ -85,7 +85,7 @@ def test_any_history_equals_a_recount(tmp_path, seed):
     }
 
 
-def test_copies_of_an_expired_id_stay_rejected_on_any_day(tmp_path):
+def test_an_id_counts_once_through_expiries_whole_or_cut_short(tmp_path):
     history = History(tmp_path, 0, ["grr"])
     warehouse = history.warehouse
 
@@ -102,7 +102,12 @@ def test_copies_of_an_expired_id_stay_rejected_on_any_day(tmp_path):
 
     send(DAYS[0])
     send(DAYS[2])
-    assert counted_days(selection=UP_TO_THE_TALLIES) == counted_days(before=DAYS[1]) == [DAYS[0]]
+    assert counted_days(selection=UP_TO_THE_TALLIES) == [DAYS[0]]
+    # What an engine without transactions is left with, if an expiry dies after its first write.
+    run_dbt(warehouse.project, ["run-operation", "ldp_expire", "--args", f"before: {DAYS[1]}"])
+    warehouse.execute("drop table ldp_frozen_tallies; drop table ldp_expiries")
+    assert counted_days(selection=[*FROM_THE_REPORTS, "--full-refresh"]) == [DAYS[0]]
+    assert counted_days(before=DAYS[1]) == [DAYS[0]]
     send(DAYS[4])
     assert counted_days() == counted_days(before=DAYS[3]) == [DAYS[0]]
 
