@@ -4,7 +4,7 @@
     A model that does not call ldp_incremental is replaced whole, in fewer statements than dbt's table takes.
 #}
 {% materialization ldp_incremental, default %}
-    {%- set plan = graph.nodes[model.unique_id].pop('ldp_plan') if model.config.meta.ldp_key else geoldp.ldp_all_stale() -%}
+    {%- set plan = graph.ldp_plans.pop(model.unique_id) if model.config.meta.ldp_key else geoldp.ldp_all_stale() -%}
     {%- set existing, table = load_cached_relation(this), this.incorporate(type='table') -%}
 
     {{ run_hooks(pre_hooks, inside_transaction=false) }}

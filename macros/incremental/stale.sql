@@ -28,8 +28,8 @@
         {%- do plan.update(geoldp.ldp_stale(grain, signatures, manifest) if geoldp.ldp_has_old_rows() else {}) -%}
         {%- do plan.update(rewrites=rewrites, manifest=manifest, signatures=signatures) -%}
     {%- endif -%}
-    {#- The materialization runs in another context, and only the graph is shared with it. -#}
-    {%- do graph.nodes[model.unique_id].update(ldp_plan=plan) -%}
+    {#- The materialization runs in another context, and shares only the graph. From dbt 1.12 its nodes are copies. -#}
+    {%- do graph.setdefault('ldp_plans', {}).update({model.unique_id: plan}) -%}
     {%- do return(plan) -%}
 {% endmacro %}
 

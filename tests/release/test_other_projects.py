@@ -64,6 +64,10 @@ def test_the_newest_dbt_builds_it_and_geoldp_publishes_it(project, newest_dbt):
     assert sql(project, ESTIMATES, "published.duckdb") == RIGHT
 
 
+def test_the_newest_dbt_runs_the_demo_with_its_udfs_and_smoothing(tmp_path, newest_dbt):
+    assert "hold the true count" in run(newest_dbt / "geoldp", "demo", cwd=tmp_path)
+
+
 @pytest.mark.parametrize("materialized", ["view", "table"])
 def test_a_materialization_for_all_models_gives_right_numbers_or_stops(project, oldest_dbt, materialized):
     def dbt(*arguments, fails=False):
