@@ -7,7 +7,8 @@ require-dbt-version: [">=1.11.0", "<2.0.0"]
 # geoldp_demo, which profiles.yml defines, so they never reach a project that installs the package.
 profile: geoldp_demo
 
-# Disabling the seeds is not enough: dbt would apply their YAML to a user's seeds of the same names.
+# Disabling them is not enough: dbt would apply their YAML to a user's nodes of the same names.
+# So seeds/ also holds the YAML of models/demo.
 seed-paths: ["{{ 'seeds' if target.name == 'geoldp_demo' else 'no_seeds' }}"]
 test-paths: ["tests/data"]
 clean-targets: ["target", "logs"]

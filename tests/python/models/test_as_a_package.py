@@ -12,7 +12,9 @@ from support.warehouse import query
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    return consumer_project(tmp_path_factory.mktemp("package") / "consumer")
+    project = consumer_project(tmp_path_factory.mktemp("package") / "consumer")
+    (project.root / "models" / "demo_answers.sql").write_text("select 1 as age_group")
+    return project
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +60,11 @@ def test_it_gets_no_demo_node_and_no_python_model(built):
     nodes = [result.node for result in built[0] if result.node.package_name == "geoldp"]
     assert {str(node.resource_type) for node in nodes} == {"model", "test"}
     assert [node.name for node in nodes if "demo" in node.name or "smoothed" in node.name] == []
+
+
+def test_its_own_model_with_a_name_from_the_demo_is_left_alone(built):
+    [node] = [result.node for result in built[0] if "demo_answers" in result.node.name]
+    assert (node.package_name, node.description, node.columns) == ("consumer", "", {})
 
 
 def test_the_worked_example(built):

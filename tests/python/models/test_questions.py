@@ -58,7 +58,7 @@ def ending_today(name):
     """Today is not over, and so far looks nothing like the days before."""
     run = run_trials(make(name, WARDS, **DAILY), [*[STEADY] * 15, STEADY[::-1]], 2000, 16)
     today = datetime.datetime.now(datetime.UTC).date()
-    dates = np.array(run.reports["report_date"]) + ((today - MONDAY).days - 15)
+    dates = np.array(run.reports["report_date"]) + np.timedelta64((today - MONDAY).days - 15, "D")
     return replace(run, reports=run.reports.set_column(1, "report_date", pa.array(dates)))
 
 
