@@ -46,16 +46,22 @@ def geoldp(folder: Path, line: str, code: Path = CHECKOUT) -> Cost:
     return python(folder, ["-m", "geoldp", *line.split()], code)
 
 
-def time_steps(label: str, folder: Path, build: Callable[[], float], repeats: int) -> float:
-    """The seconds in all models and tests of a whole build, each at its best of several.
+class Steps:
+    """The models and tests of a whole build, each at its best of several.
 
     Start-up and parsing are left out: they vary by more than 50 million reports take.
     """
-    wholes, steps = [], []
-    for _ in range(repeats):
-        wholes.append(f"{build():.1f}")
-        results = json.loads((folder / "target" / "run_results.json").read_bytes())["results"]
-        steps.append({result["unique_id"]: result["execution_time"] for result in results})
-    seconds = sum(min(run[name] for run in steps) for name in steps[0])
-    print(f"{label}: whole builds of {', '.join(wholes)} s, and {seconds:.1f} s in their steps", flush=True)
-    return seconds
+
+    def __init__(self, label: str, folder: Path, build: Callable[[], float]) -> None:
+        self._label, self._folder, self._build = label, folder, build
+        self._best: dict[str, float] = {}
+
+    @property
+    def seconds(self) -> float:
+        return sum(self._best.values())
+
+    def time_again(self) -> None:
+        print(f"{self._label}: a whole build of {self._build():.1f} s", flush=True)
+        for result in json.loads((self._folder / "target" / "run_results.json").read_bytes())["results"]:
+            name, seconds = result["unique_id"], result["execution_time"]
+            self._best[name] = min(seconds, self._best.get(name, seconds))

@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Iterator
 
-from benchmarks.speed.commands import python, time_steps
+from benchmarks.speed.commands import Steps, python
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from benchmarks.speed.warehouses import CELLS, DAYS, EPSILON, RESENT_SHARE
@@ -65,14 +65,16 @@ class PostgresBench:
         return n_fresh
 
     def time_build(self, n_expected: int) -> float:
-        seconds = time_steps(f"{n_expected:,} reports", self.project.root, self.build, self.repeats)
+        steps = Steps(f"{n_expected:,} reports", self.project.root, self.build)
+        for _ in range(self.repeats):
+            steps.time_again()
         self.cursor.execute(
             "select coalesce(sum(n_reports), 0) from ldp__cell_estimates where cell_index = 0"
         )
         [(counted,)] = self.cursor.fetchall()
         if counted != n_expected:
             raise RuntimeError(f"The models counted {counted:,} of {n_expected:,} reports.")
-        return seconds
+        return steps.seconds
 
     def time_query(self, sql: str) -> float:
         """Into an ordinary table, as a model writes: a temporary one could change the plan."""

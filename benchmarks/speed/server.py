@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.speed.commands import time_steps
+from benchmarks.speed.commands import Steps
 from benchmarks.speed.rows import Row
 from benchmarks.speed.warehouses import DAYS, Bench
 
@@ -27,8 +27,17 @@ class Setup:
     def a_day(self, n_reports: int) -> int:
         return round(n_reports * self.scale / DAYS)
 
-    def time(self, bench: Bench, label: str) -> float:
-        return time_steps(label, bench.project.root, bench.time_build, self.repeats)
+    def time(self, bench: Bench, label: str, bare_query: str = "select 1") -> tuple[float, float]:
+        """The seconds that its reports add to a build, and the query's. They take turns, as speed drifts."""
+        empty = Bench(self.folder / "no_reports", bench.protocol.mechanism.name)
+        without = Steps("No reports", empty.project.root, empty.time_build)
+        full, bare = Steps(label, bench.project.root, bench.time_build), []
+        for _ in range(self.repeats):
+            without.time_again()
+            full.time_again()
+            bare.append(bench.time_query(bare_query))
+        empty.remove()
+        return full.seconds - without.seconds, min(bare)
 
 
 def _against_peer(work: str, seconds: float, peer_seconds: float, factor: float) -> Row:
@@ -54,20 +63,17 @@ def ids(setup: Setup) -> Iterator[Row]:
 
 def _beside(setup: Setup, bare_query: str, *, with_ids: bool) -> tuple[float, float, int]:
     bench, n_a_day = Bench(setup.folder / "pgr", "pgr"), setup.a_day(50_000_000)
-    fixed = setup.time(bench, "No reports")
     bench.add_days(range(DAYS), n_a_day, with_ids=with_ids)
-    seconds = setup.time(bench, f"pgr reports {'with' if with_ids else 'without'} ids") - fixed
-    bare = bench.time_query(bare_query, setup.repeats)
+    seconds, bare = setup.time(bench, f"pgr reports {'with' if with_ids else 'without'} ids", bare_query)
     bench.remove()
     return seconds, bare, DAYS * n_a_day
 
 
 def oue(setup: Setup) -> Iterator[Row]:
     bench, n_a_day = Bench(setup.folder / "oue", "oue"), setup.a_day(3_000_000)
-    fixed = setup.time(bench, "No reports")
     bench.add_days(range(DAYS), n_a_day, with_ids=False)
     work = f"{DAYS * n_a_day / 1e6:.3g} million oue reports"
-    seconds = (setup.time(bench, work) - fixed) / (DAYS * n_a_day)
+    seconds = setup.time(bench, work)[0] / (DAYS * n_a_day)
     yield _against_peer(f"{work}, against the fastest peer's server", seconds, setup.peer_seconds["oue"], 1)
     bench.spoil_each_day()
     setup.time(bench, "The same with a faulty list on every day")
@@ -78,9 +84,8 @@ def memory(setup: Setup) -> Iterator[Row]:
     seconds = []
     for n_reports in (10_000_000, 100_000_000):
         bench = Bench(setup.folder / "memory", "pgr", memory_limit="2GB")
-        fixed = setup.time(bench, "No reports")
         bench.add_days(range(DAYS), setup.a_day(n_reports), with_ids=True)
         work = f"{n_reports * setup.scale / 1e6:.3g} million reports with ids in 2 GB"
-        seconds.append(setup.time(bench, work) - fixed)
+        seconds.append(setup.time(bench, work)[0])
         bench.remove()
     yield Row.at_most(f"{work}, against a tenth of them", seconds[1], seconds[0], "s", 12)

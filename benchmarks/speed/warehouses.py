@@ -79,15 +79,12 @@ class Bench:
             raise RuntimeError(f"The models counted {counted:,} of {self.n_reports:,} reports.")
         return seconds
 
-    def time_query(self, sql: str, repeats: int) -> float:
-        """The best run, each on a new connection, as a build has."""
-        times = []
-        for _ in range(repeats):
-            with duckdb.connect(self.project.warehouse) as connection:
-                start = time.perf_counter()
-                connection.execute(f"create temporary table result as {sql}")
-                times.append(time.perf_counter() - start)
-        return min(times)
+    def time_query(self, sql: str) -> float:
+        """On a new connection, as a build has."""
+        with duckdb.connect(self.project.warehouse) as connection:
+            start = time.perf_counter()
+            connection.execute(f"create temporary table result as {sql}")
+            return time.perf_counter() - start
 
     def remove(self) -> None:
         shutil.rmtree(self.project.root)
