@@ -146,6 +146,12 @@ def test_a_bar_picture_takes_dollar_signs_and_any_script(tmp_path):
     assert share_of_pixels("#618bb7") > 0.03
 
 
+def test_a_warning_about_the_whole_protocol_names_no_period(tmp_path):
+    undated = "update ldp__health set period_start = null"
+    publish(tmp_path, [TIME], [300, 100], health=[("warn", "Wrong clocks.")], sql=undated)
+    assert "Warning: Wrong clocks." in run("m.html")
+
+
 def test_a_page_of_many_periods_is_small(tmp_path):
     alphabet = disc(40.758, -73.9855, rings=10)
     publish(tmp_path, [alphabet], np.random.default_rng(1).normal(50, 100, (90, alphabet.size)))

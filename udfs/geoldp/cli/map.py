@@ -80,5 +80,8 @@ def command(
     latest = written.latest
     held = latest.label if len(written.periods) == 1 else f"{len(written.periods):,} periods"
     click.echo(f"Wrote {click.format_filename(output)} ({held}).")
-    for note in (*(f"{latest.label}: {each.detail}" for each in latest.warnings), *written.notes):
+    health = [
+        f"{latest.label}: {each.detail}" if each.period_start else each.detail for each in latest.warnings
+    ]
+    for note in (*health, *written.notes):
         click.echo(f"Warning: {note}", err=True)

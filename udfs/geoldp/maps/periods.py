@@ -11,6 +11,7 @@ from geoldp.published.reader import Published
 class Problem(NamedTuple):
     """A row of ldp__health that is not `ok`."""
 
+    period_start: date | None  # None where it is about the whole protocol.
     check: str
     status: str
     detail: str
@@ -79,7 +80,7 @@ def read_periods(published: Published, protocol_id: str) -> list[Period]:
             first_day, last_day = start, end - timedelta(days=1)
         days = start, end, first_day, last_day, n_days
         flags = bool(is_partial), bool(is_latest), bool(is_stray)
-        warnings = tuple(Problem(*row[1:]) for row in health if row[0] in (start, None))
+        warnings = tuple(Problem(*row) for row in health if row[0] in (start, None))
         periods.append(Period(*days, *flags, int(n), float(total), unit, warnings))
     return periods
 

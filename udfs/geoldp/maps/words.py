@@ -77,7 +77,7 @@ def notices(period: Period) -> list[tuple[str, str, str]]:
             cause = f"It has reports on {period.n_days} of its {length} days"
         partial = f"{cause}, so its counts are lower than a whole period's. Compare shares."
         found.append(("partial", partial, ""))
-    for check, status, detail in period.warnings:
+    for _, check, status, detail in period.warnings:
         found.append((status, PROBLEMS[check], detail) if check in PROBLEMS else (status, detail, ""))
     return found
 
