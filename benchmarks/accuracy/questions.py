@@ -15,14 +15,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from geoldp import Alphabet, Protocol
+from geoldp.building.build import build
 from geoldp.device.randomness import RandomSource
 from geoldp.geo.boundary import read_named_boundaries
 from geoldp.geo.cover import disc
 from geoldp.geo.districts import district_alphabet
 from geoldp.geo.regions import assign_cells
-from geoldp.seeds.store import add_alphabets, add_protocols, add_regions
-from geoldp.warehouse.build import build
-from geoldp.warehouse.scaffold import create_project
+from geoldp.project.scaffold import create_project
+from geoldp.project.seeds.store import add_alphabets, add_protocols, add_regions
 
 FIRST_DAY = datetime.date(2020, 1, 1)
 PERIODS, A_PERIOD, RUNS = 13, 150_000, 200

@@ -14,8 +14,8 @@ from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from geoldp import Alphabet, Protocol
 from geoldp.geo.cover import disc
-from geoldp.seeds.store import add_alphabets, add_protocols, add_regions
-from geoldp.warehouse.scaffold import create_project
+from geoldp.project.scaffold import create_project
+from geoldp.project.seeds.store import add_alphabets, add_protocols, add_regions
 
 N_REPORTS, N_REGIONS = 1_000_000, 5
 

@@ -10,7 +10,7 @@ from benchmarks.speed.commands import geoldp, python
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from benchmarks.speed.warehouses import CELLS, DAYS
-from geoldp.warehouse.scaffold import create_project
+from geoldp.project.scaffold import create_project
 
 N_REPORTS, LIMIT = 50_000_000, 1.5
 SHAPES = {

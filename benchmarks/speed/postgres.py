@@ -10,8 +10,8 @@ from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from benchmarks.speed.warehouses import CELLS, DAYS, EPSILON, RESENT_SHARE
 from geoldp import Alphabet, Protocol
-from geoldp.seeds.store import add_alphabets, add_protocols
-from geoldp.warehouse.scaffold import create_project
+from geoldp.project.scaffold import create_project
+from geoldp.project.seeds.store import add_alphabets, add_protocols
 from tests.python.support.postgres import postgres_server
 
 N_REPORTS, LIMIT = 10_000_000, 5

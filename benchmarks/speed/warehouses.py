@@ -10,11 +10,11 @@ import pyarrow as pa
 
 from benchmarks.speed.commands import geoldp
 from geoldp import Alphabet, Protocol
+from geoldp.building.build import build
 from geoldp.device.randomness import RandomSource
-from geoldp.seeds.store import add_alphabets, add_protocols
+from geoldp.project.scaffold import create_project
+from geoldp.project.seeds.store import add_alphabets, add_protocols
 from geoldp.simulation.reports import payload_array, random_uuids
-from geoldp.warehouse.build import build
-from geoldp.warehouse.scaffold import create_project
 
 CELLS, EPSILON, DAYS = 1000, 2, 28
 RESENT_SHARE = 0.01

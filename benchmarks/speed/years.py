@@ -19,10 +19,10 @@ from benchmarks.speed.commands import CHECKOUT, geoldp
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from geoldp import Alphabet, Protocol
+from geoldp.building.build import build
 from geoldp.project import Project
-from geoldp.seeds.store import add_alphabets, add_protocols
-from geoldp.warehouse.build import build
-from geoldp.warehouse.scaffold import create_project
+from geoldp.project.scaffold import create_project
+from geoldp.project.seeds.store import add_alphabets, add_protocols
 
 RELEASE_1_0 = "18981e8"
 FIRST_DAY = datetime.date(2024, 1, 1)

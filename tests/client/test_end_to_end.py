@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from geoldp import Alphabet, Protocol
-from geoldp.warehouse.load import load_files
+from geoldp.loading.load import load_files
 from support.node import CLIENT, TOOLS, run
 from support.vectors import cases, named, protocol_files
 from support.warehouse import MONDAY, Warehouse

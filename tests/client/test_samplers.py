@@ -3,7 +3,7 @@
 import pytest
 
 from geoldp.device.mechanisms import MECHANISMS
-from geoldp.seeds.store import add_alphabets, add_protocols
+from geoldp.project.seeds.store import add_alphabets, add_protocols
 from support.audit import survey
 from support.authoring import Author
 from support.node import TOOLS, run

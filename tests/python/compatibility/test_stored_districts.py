@@ -4,7 +4,7 @@ from pathlib import Path
 
 from geoldp import Protocol
 from geoldp.project import Project
-from geoldp.seeds.store import check_seeds, read_protocol
+from geoldp.project.seeds.store import check_seeds, read_protocol
 
 STORED = Project(Path(__file__).parents[2] / "formats" / "v2" / "districts")
 

@@ -13,7 +13,7 @@ from geoldp.conformance.verdict import judge
 from geoldp.device.mechanisms import MECHANISMS
 from geoldp.device.randomness import RandomSource
 from geoldp.project import Project
-from geoldp.seeds import store as seeds
+from geoldp.project.seeds import store as seeds
 from support.audit import BROKEN, survey
 
 QUESTIONS = [

@@ -10,7 +10,7 @@ from geoldp.conformance.repeats import FALSE_ALARM_RATE, repeat_faults, telling_
 from geoldp.conformance.sample import IndexLists
 from geoldp.device.mechanisms import MECHANISMS
 from geoldp.device.randomness import RandomSource
-from geoldp.seeds.store import read_protocol
+from geoldp.project.seeds.store import read_protocol
 from support.audit import all_answers, distribution, survey
 
 QUESTIONS = [

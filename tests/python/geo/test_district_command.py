@@ -9,7 +9,7 @@ import shapely
 from geoldp import Device, InvalidInput, Protocol
 from geoldp.device import districts
 from geoldp.geo.districts import outlines
-from geoldp.seeds.store import check_seeds, read_alphabet
+from geoldp.project.seeds.store import check_seeds, read_alphabet
 from support.authoring import collection, feature, polygon, ring
 from support.real_data import real_file
 

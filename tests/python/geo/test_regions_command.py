@@ -6,7 +6,7 @@ import pytest
 
 from geoldp.geo.boundary import read_named_boundaries
 from geoldp.geo.regions import assign_cells
-from geoldp.seeds.store import check_seeds, read_alphabet
+from geoldp.project.seeds.store import check_seeds, read_alphabet
 from support.authoring import collection, feature, polygon, ring
 from support.real_data import real_file
 

@@ -4,8 +4,8 @@ import duckdb
 import pytest
 from click.testing import CliRunner
 
+from geoldp.building.dbt import run_dbt
 from geoldp.cli.main import main
-from geoldp.warehouse.dbt import run_dbt
 from support.consumer import consumer_project
 from support.warehouse import query
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from geoldp import Protocol
-from geoldp.seeds.store import add_regions
+from geoldp.project.seeds.store import add_regions
 from support.trials import coverage, day_numbers, disc, run_trials, skewed_shares
 from support.warehouse import Warehouse
 

@@ -8,9 +8,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from geoldp.seeds.store import add_regions
-from geoldp.warehouse import publish
-from geoldp.warehouse.dbt import run_dbt
+from geoldp.building.dbt import run_dbt
+from geoldp.project.seeds.store import add_regions
+from geoldp.publishing import publish
 from support.recount import DAYS, FOUR, PROTOCOLS, SCHEMA, Recount, random_reports, tallied
 from support.warehouse import Warehouse
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from geoldp import Protocol
-from geoldp.warehouse.dbt import run_dbt
+from geoldp.building.dbt import run_dbt
 from support.trials import labels
 from support.warehouse import MONDAY, Warehouse
 

@@ -9,7 +9,7 @@ import pytest
 
 from geoldp import Protocol
 from geoldp.device.mechanisms import make_mechanism
-from geoldp.seeds.store import add_regions
+from geoldp.project.seeds.store import add_regions
 from support.trials import coverage, day_numbers, labels, run_trials, skewed_shares
 from support.warehouse import Warehouse
 

@@ -4,7 +4,7 @@ import duckdb
 import pytest
 
 from geoldp import Protocol
-from geoldp.warehouse.dbt import BuildFailed, run_dbt
+from geoldp.building.dbt import BuildFailed, run_dbt
 from support.trials import labels
 from support.warehouse import Warehouse
 

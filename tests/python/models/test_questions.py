@@ -19,7 +19,7 @@ import pytest
 
 from geoldp import Alphabet, Protocol
 from geoldp.device.randomness import RandomSource
-from geoldp.seeds.store import add_regions
+from geoldp.project.seeds.store import add_regions
 from support.trials import Trials, coverage, day_numbers, disc, labels, run_trials, skewed_shares
 from support.warehouse import MONDAY, Warehouse, report_table
 

@@ -10,14 +10,14 @@ import numpy as np
 import pytest
 
 from geoldp import Alphabet, InvalidInput, Protocol
+from geoldp.building.dbt import BuildFailed, run_dbt
 from geoldp.device.fingerprint import fingerprint
 from geoldp.project import Project
-from geoldp.seeds import store
-from geoldp.seeds.alphabets import ALPHABETS, alphabet_rows
-from geoldp.seeds.protocols import PROTOCOLS
-from geoldp.seeds.regions import REGIONS
-from geoldp.seeds.seed_file import read_seed
-from geoldp.warehouse.dbt import BuildFailed, run_dbt
+from geoldp.project.seeds import store
+from geoldp.project.seeds.alphabets import ALPHABETS, alphabet_rows
+from geoldp.project.seeds.protocols import PROTOCOLS
+from geoldp.project.seeds.regions import REGIONS
+from geoldp.project.seeds.seed_file import read_seed
 from support.authoring import Author
 from support.seed_rules import SEEDS, CompiledCheck
 from support.warehouse import Warehouse

@@ -17,12 +17,12 @@ import pyarrow.compute as pc
 import pytest
 
 from geoldp import Alphabet, Protocol
+from geoldp.building.dbt import BuildFailed, run_dbt
 from geoldp.cli.printing.build_report import summarize
 from geoldp.device.mechanisms import MECHANISMS, make_mechanism
 from geoldp.device.randomness import RandomSource
 from geoldp.planning.privacy import guarantee
-from geoldp.seeds.store import add_regions
-from geoldp.warehouse.dbt import BuildFailed, run_dbt
+from geoldp.project.seeds.store import add_regions
 from support.trials import coverage, disc, labels, run_trials, skewed_shares
 from support.warehouse import MONDAY, Warehouse, query, report_table
 

@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom
 
 from geoldp.planning.accuracy import critical_count
-from geoldp.seeds.store import read_alphabet
+from geoldp.project.seeds.store import read_alphabet
 from support.authoring import polygon, ring
 
 KEYS = {"mechanism", "p", "q", "epsilon", "standard_error", "required_reports"}

@@ -12,7 +12,7 @@ from geoldp.device.budget import MICROSECONDS_A_DAY, period_start
 from geoldp.device.randomness import RandomSource
 from geoldp.planning.privacy import PERIODS_TOUCHED, WINDOW_DAYS, guarantee, statement
 from geoldp.project import Project
-from geoldp.seeds.store import add_alphabets, add_protocols, write_empty_seeds
+from geoldp.project.seeds.store import add_alphabets, add_protocols, write_empty_seeds
 from support.devices import CITIES, LETTERS, protocol
 
 THOUSAND = Alphabet.from_edges("n", range(999))

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 from geoldp import Alphabet
 from geoldp.cli.main import main
 from geoldp.project import Project
-from geoldp.seeds.store import add_alphabets, add_protocols, write_empty_seeds
+from geoldp.project.seeds.store import add_alphabets, add_protocols, write_empty_seeds
 from support.devices import CITIES, LETTERS, protocol
 from support.real_data import real_file
 

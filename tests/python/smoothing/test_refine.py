@@ -6,7 +6,7 @@ import pytest
 
 from geoldp.device.mechanisms.memo import Memo
 from geoldp.device.randomness import RandomSource
-from geoldp.seeds.store import read_alphabet, read_protocol
+from geoldp.project.seeds.store import read_alphabet, read_protocol
 from geoldp.smoothing.refine import read_pooled_estimates
 from support.authoring import Author
 from support.smoothing import disc

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from geoldp.cli.main import main
 from geoldp.project import Project
-from geoldp.seeds.store import write_empty_seeds
+from geoldp.project.seeds.store import write_empty_seeds
 
 
 class Author:

@@ -3,8 +3,8 @@
 import shutil
 from pathlib import Path
 
+from geoldp.building.dbt import run_dbt
 from geoldp.project import Project
-from geoldp.warehouse.dbt import run_dbt
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 

@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from geoldp.warehouse.dbt import run_dbt
+from geoldp.building.dbt import run_dbt
 from support.consumer import consumer_project
 from support.postgres import free_port, postgres_server
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from geoldp.cli.main import main
 from geoldp.project import Project
-from geoldp.warehouse.store import open_warehouse
+from geoldp.project.warehouse import open_warehouse
 
 
 @pytest.fixture(autouse=True)

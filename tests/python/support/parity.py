@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from geoldp import Alphabet, Protocol
 from geoldp.device.crowd import Crowd
-from geoldp.seeds.store import add_regions
+from geoldp.project.seeds.store import add_regions
 from support.trials import disc, labels, run_trials, skewed_shares
 from support.warehouse import MONDAY, Warehouse
 

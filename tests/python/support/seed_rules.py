@@ -4,7 +4,7 @@ import csv
 
 import duckdb
 
-from geoldp.warehouse.dbt import run_dbt
+from geoldp.building.dbt import run_dbt
 
 SEEDS = ("ldp_alphabets", "ldp_protocols", "ldp_regions")
 

@@ -14,7 +14,7 @@ import duckdb
 
 import geoldp
 from geoldp.cli.main import main
-from geoldp.warehouse.package import package_root
+from geoldp.project.package import package_root
 from geoldp.warehouse.udfs import register_udfs
 
 DOCUMENTED_NAMES = (

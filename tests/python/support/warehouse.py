@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from click.testing import CliRunner
 
+from geoldp.building.build import build
 from geoldp.cli.main import main
-from geoldp.seeds.store import add_alphabets, add_protocols, read_alphabets
+from geoldp.loading.load import load_files
+from geoldp.project.scaffold import create_project
+from geoldp.project.seeds.store import add_alphabets, add_protocols, read_alphabets
 from geoldp.simulation.reports import payload_array
-from geoldp.warehouse.build import build
-from geoldp.warehouse.load import load_files
-from geoldp.warehouse.scaffold import create_project
 
 MONDAY = datetime.date(2024, 1, 1)
 

@@ -49,8 +49,8 @@ def command(
     check-ins. An id is never overwritten.
     """
     from geoldp.device.alphabet import Alphabet, check_id
-    from geoldp.seeds import lists
-    from geoldp.seeds.store import add_alphabets
+    from geoldp.project.seeds import lists
+    from geoldp.project.seeds.store import add_alphabets
 
     if sum(source is not None for source in (boundary, center, cells, labels, labels_file, buckets)) != 1:
         raise click.UsageError(

@@ -15,8 +15,8 @@ from geoldp.project import Project
 @click.option("--full-refresh", is_flag=True, help="Compute everything again, not only what changed.")
 def command(period: str | None, full_refresh: bool) -> None:
     """Build the estimates with dbt, test them, and replace published.duckdb."""
+    from geoldp.building.build import build
     from geoldp.cli.printing.build_report import summarize
-    from geoldp.warehouse.build import build
 
     project = Project.current()
     with progress("Building") as status:

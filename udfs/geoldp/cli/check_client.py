@@ -28,7 +28,7 @@ def command(file: Path, more: tuple[Path, ...], protocol_id: str) -> None:
     from geoldp.conformance.repeats import have_same_start, telling_length
     from geoldp.conformance.sample import Sample, read_sample
     from geoldp.conformance.verdict import EPSILON_TOLERANCE, FALSE_ALARM_RATE, judge
-    from geoldp.seeds.store import read_protocol
+    from geoldp.project.seeds.store import read_protocol
 
     protocol = read_protocol(Project.current(), protocol_id)
     launches = [read_sample(path, protocol) for path in (file, *more)]

@@ -10,7 +10,7 @@ import duckdb
 from geoldp.cli.printing.build_report import summarize
 from geoldp.device.errors import InvalidInput
 from geoldp.project import Project
-from geoldp.warehouse.package import copy_demo, package_root
+from geoldp.project.package import copy_demo, package_root
 
 _SHOWN = {
     "demo_city": ("The busiest cells", 10),
@@ -61,9 +61,9 @@ def demo_project(directory: Path | None) -> Project:
 
 
 def run_demo(project: Project) -> Iterator[str]:
+    from geoldp.building.build import build
     from geoldp.maps.write import write_map
     from geoldp.planning.privacy import CROWD_RESTS_ON
-    from geoldp.warehouse.build import build
 
     yield "A synthetic city: every check-in is invented, encoded and randomized inside `dbt build`."
     build(project)

@@ -8,7 +8,7 @@ import click
 from geoldp.device.crowd import DEFAULT_DELTA, check_shuffled_rules
 from geoldp.device.decimals import plain
 from geoldp.device.mechanisms import MECHANISMS
-from geoldp.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR, SETTINGS
+from geoldp.project.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR, SETTINGS
 
 if TYPE_CHECKING:
     from geoldp.shuffling.accountant import Request

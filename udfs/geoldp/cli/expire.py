@@ -25,7 +25,7 @@ def command(before: datetime | None, keep_days: int | None, force: bool) -> None
     """
     if (before is None) == (keep_days is None):
         raise click.UsageError("Give exactly one of --before and --keep-days.")
-    from geoldp.warehouse.expire import expire
+    from geoldp.building.expire import expire
 
     cut = (before or datetime.now(UTC) - timedelta(days=keep_days or 0)).date()
     with progress("Expiring") as status:

@@ -9,7 +9,7 @@ import click
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path, file_okay=False))
 def command(directory: Path) -> None:
     """Make a project in DIR: a dbt project that installs the package."""
-    from geoldp.warehouse.scaffold import create_project
+    from geoldp.project.scaffold import create_project
 
     create_project(directory)
     click.echo(

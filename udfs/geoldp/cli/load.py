@@ -44,8 +44,8 @@ def command(
     whole or not at all, and content that was loaded before is skipped. With --tallies, a protocol's day
     replaces the same day of an earlier export.
     """
-    from geoldp.warehouse.load import load_files
-    from geoldp.warehouse.load_tallies import load_tallies
+    from geoldp.loading.load import load_files
+    from geoldp.loading.tallies import load_tallies
 
     if tallies and key_files:
         raise click.UsageError("--tallies are not sealed, so they take no --private-key.")
@@ -63,7 +63,7 @@ def command(
 
 
 def _opener(key_files: tuple[Path, ...]) -> "Opener":
-    from geoldp.seeds.store import read_protocol
+    from geoldp.project.seeds.store import read_protocol
     from geoldp.shuffling.keys import read_private_key
     from geoldp.shuffling.opening import Opener
 

@@ -13,8 +13,8 @@ from geoldp.device.crowd import BATCH_DAYS
 from geoldp.device.protocol import MAX_REPORTS
 from geoldp.planning.plan import Design, solve, stand_in_alphabet
 from geoldp.project import Project
-from geoldp.seeds.settings import MAX_COUNT, check_settings
-from geoldp.seeds.store import read_named_alphabets
+from geoldp.project.seeds.settings import MAX_COUNT, check_settings
+from geoldp.project.seeds.store import read_named_alphabets
 
 if TYPE_CHECKING:
     from geoldp.planning.map_plan import Grid

@@ -21,7 +21,7 @@ FOOTER = (
 def command(protocol_id: str | None, as_json: bool) -> None:
     """State each protocol's privacy in plain words and numbers."""
     from geoldp.planning.privacy import figures, statement
-    from geoldp.seeds.store import read_protocol, read_protocols
+    from geoldp.project.seeds.store import read_protocol, read_protocols
 
     project = Project.current()
     protocols = (

@@ -14,7 +14,7 @@ from geoldp.device.protocol import REPORT_PERIODS, Protocol
 from geoldp.planning.plan import Design, Plan
 from geoldp.planning.privacy import CROWD_RESTS_ON
 from geoldp.project import Project
-from geoldp.seeds.store import add_protocols, read_named_alphabets
+from geoldp.project.seeds.store import add_protocols, read_named_alphabets
 from geoldp.text import counted
 
 _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)

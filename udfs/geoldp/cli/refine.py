@@ -62,7 +62,7 @@ def command(
     from geoldp.device.decimals import plain
     from geoldp.device.errors import InvalidInput
     from geoldp.device.mechanisms import make_mechanism
-    from geoldp.seeds.store import add_alphabets, read_protocol
+    from geoldp.project.seeds.store import add_alphabets, read_protocol
     from geoldp.smoothing.refine import NextRound, map_position, read_pooled_estimates, refine
     from geoldp.text import counted, percent
 

@@ -26,8 +26,8 @@ def command(region_set: str, alphabet_id: str, boundary: Path, name_property: st
     """
     from geoldp.geo.boundary import read_named_boundaries
     from geoldp.geo.regions import assign_cells
-    from geoldp.seeds.regions import check_region_set
-    from geoldp.seeds.store import add_regions, read_alphabet
+    from geoldp.project.seeds.regions import check_region_set
+    from geoldp.project.seeds.store import add_regions, read_alphabet
     from geoldp.text import counted, table
 
     project = Project.current()

@@ -79,7 +79,7 @@ def command(
     """
     from geoldp.cli.printing.simulation_report import summary
     from geoldp.device.randomness import RandomSource
-    from geoldp.seeds.store import read_protocol
+    from geoldp.project.seeds.store import read_protocol
     from geoldp.simulation.checkins import ReadOptions, read_checkins
     from geoldp.simulation.columns import ColumnOptions
     from geoldp.simulation.output import check_paths, write_files

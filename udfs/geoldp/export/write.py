@@ -11,7 +11,7 @@ import pyarrow.csv
 from geoldp.device.errors import InvalidInput
 from geoldp.export.places import prepare_places, with_places
 from geoldp.files.engine import Connection, first_line, identifier, literal
-from geoldp.project import draft_of
+from geoldp.project.atomic import draft_of
 from geoldp.published.reader import open_published
 
 SPREADSHEET_ROWS = 1_048_575  # Below the header.

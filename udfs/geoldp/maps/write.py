@@ -18,7 +18,7 @@ from geoldp.maps.periods import Period, latest
 from geoldp.maps.reading import read_results
 from geoldp.maps.results import Results
 from geoldp.maps.views import View, choose_view, list_views
-from geoldp.project import draft_of
+from geoldp.project.atomic import draft_of
 from geoldp.text import counted
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from geoldp.device.errors import InvalidInput
 from geoldp.geo.cover import MAX_MAP_CELLS, RESOLUTIONS, Cover
 from geoldp.planning.plan import Design, Plan, solve, stand_in_alphabet
-from geoldp.seeds.settings import MAX_COUNT
+from geoldp.project.seeds.settings import MAX_COUNT
 
 # Finer cells barely change the error of a cell's share, but leave less in each cell. A map is worth drawing
 # while a cell this many times as busy as the average would stand out, and that is no more than this share.

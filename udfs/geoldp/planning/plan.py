@@ -12,7 +12,7 @@ from geoldp.device.mechanisms import MECHANISMS
 from geoldp.device.mechanisms.base import check_size
 from geoldp.device.protocol import Protocol
 from geoldp.planning.accuracy import detectable_share, largest_variance, planned_variance
-from geoldp.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR
+from geoldp.project.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR
 
 _EPSILON_STEPS = 10_000  # an epsilon is found to four decimals
 _SECANT_TRIES = 10

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 from tqdm import tqdm
 
 from geoldp.device.errors import InvalidInput
-from geoldp.project import draft_of
+from geoldp.project.atomic import draft_of
 from geoldp.shuffling.parallel import on_all_cores
 from geoldp.simulation.reports import Simulation
 from geoldp.simulation.rules import Fate

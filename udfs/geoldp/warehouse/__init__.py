@@ -1,1 +1,1 @@
-"""The server side: loading reports, building and publishing."""
+"""The Python functions that DuckDB can call, and the dbt-duckdb plugin that registers them."""

@@ -1,0 +1,155 @@
+"""Whatever happens to a build, published.duckdb stays the last good one, and the next build recovers."""
+
+import re
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from geoldp import Protocol
+from geoldp.cli.printing import progress
+from geoldp.project.package import install_package
+from support.trials import disc, run_trials, skewed_shares
+from support.warehouse import Warehouse
+
+CITY = Protocol.create("city", [disc("city", 2)], epsilon=2)
+HOLD_OPEN = (
+    "import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only=True); print(flush=True); input()"
+)
+
+
+def load_more(warehouse):
+    warehouse.load_frame(run_trials(CITY, skewed_shares(CITY.size), 500, 3).reports)
+
+
+@contextmanager
+def held_open(path):
+    with subprocess.Popen(
+        [sys.executable, "-c", HOLD_OPEN, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as reader:
+        reader.stdout.readline()
+        try:
+            yield
+        finally:
+            reader.communicate(b"\n")
+
+
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory):
+    """It starts empty, and the tests below carry it on in their order."""
+    return Warehouse(tmp_path_factory.mktemp("scheduled"))
+
+
+def test_a_project_with_nothing_in_it_builds_empty_tables(warehouse, monkeypatch):
+    """Variables meant for another dbt project change nothing, and progress goes to standard error."""
+    monkeypatch.setenv("DBT_TARGET", "prod")
+    monkeypatch.setattr(progress, "LOG_SECONDS", 0.2)
+    result = warehouse.geoldp("build")
+    assert (result.exit_code, result.stdout) == (
+        0,
+        "Published published.duckdb (period: week): 0 reports counted, 0 rejected.\n",
+    )
+    assert (
+        warehouse.query("from ldp__cell_estimates").empty
+        and warehouse.query("from ldp__smoothed_cells").empty
+    )
+    assert re.search(r"^Building: \d+ steps done, running \w+ \(\d+ s\)$", result.stderr, re.MULTILINE)
+    assert (warehouse.project.root / "target" / "run_results.json").exists()
+    warehouse.add(CITY)
+    load_more(warehouse)
+
+
+def test_init_overwrites_nothing(warehouse):
+    result = warehouse.geoldp("init", ".")
+    assert result.exit_code == 1 and "already holds dbt_project.yml" in result.output
+
+
+def test_a_second_run_or_an_open_warehouse_gets_one_line(warehouse):
+    for obstacle in (warehouse.project.lock(), held_open(warehouse.project.warehouse)):
+        with obstacle:
+            result = warehouse.geoldp("build")
+        assert (result.exit_code, result.output.count("\n")) == (75, 1)
+
+
+def test_a_failed_test_publishes_nothing(warehouse):
+    before, test = (
+        warehouse.project.published.read_bytes(),
+        warehouse.project.root / "tests" / "always_fails.sql",
+    )
+    test.parent.mkdir()
+    test.write_text("select * from {{ ref('ldp__protocols') }}")
+    result = warehouse.geoldp("build")
+    test.unlink()
+    assert result.exit_code == 1 and "The test always_fails failed" in result.output
+    assert warehouse.project.published.read_bytes() == before
+
+
+def test_a_full_disk_publishes_nothing(warehouse):
+    """A limit on the size of files stands in for the disk."""
+    before = warehouse.project.published.read_bytes()
+    done = subprocess.run(
+        [sys.executable, "-m", "geoldp", "build"],
+        cwd=warehouse.project.root,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "no room on the disk" in done.stderr
+    assert warehouse.project.published.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("moment", "stop"),
+    [
+        ("target/run/geoldp/models/intermediate/reports/int_ldp__tallies.sql", signal.SIGKILL),
+        ("target/run/geoldp/models/marts/ldp__daily_tallies.sql", signal.SIGINT),
+        ("published.duckdb.draft", signal.SIGKILL),
+    ],
+)
+def test_a_stopped_build_publishes_nothing(warehouse, moment, stop):
+    load_more(warehouse)
+    before, sign = warehouse.project.published.read_bytes(), warehouse.project.root / moment
+    sign.unlink(missing_ok=True)
+    with subprocess.Popen(
+        [sys.executable, "-m", "geoldp", "build"],
+        cwd=warehouse.project.root,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as build:
+        while not sign.exists():
+            assert build.poll() is None
+            time.sleep(0.005)
+        build.send_signal(stop)
+        told = [line for line in build.stderr if not line.startswith("Building: ")]
+    assert warehouse.project.published.read_bytes() == before
+    if stop == signal.SIGINT:
+        assert told == ["Error: Interrupted. It is safe to run the command again.\n"]
+
+
+def test_the_next_build_recovers_while_an_analyst_holds_the_file_open(warehouse, monkeypatch):
+    monkeypatch.setenv("DBT_EMPTY", "true")
+    monkeypatch.setenv("DBT_ENGINE_EMPTY", "true")
+    with held_open(warehouse.project.published):
+        assert warehouse.geoldp("build").exit_code == 0
+    assert warehouse.execute("select count(*) from ldp_reports") == [(6000,)]
+    assert set(warehouse.query("from ldp__cell_estimates").n_reports) == {6000}
+    assert warehouse.query("from ldp__smoothed_cells").smoothed_count.sum() == pytest.approx(6000)
+    assert [path.name for path in warehouse.project.root.glob("published*")] == ["published.duckdb"]
+
+
+def test_an_edit_of_the_vendored_package_is_kept_and_named(warehouse, caplog):
+    macro = "vendor/geoldp/macros/estimation/interval.sql"
+    install_package(warehouse.project)
+    assert not caplog.text
+    warehouse.edit(macro, "1.96", "2.58")
+    install_package(warehouse.project)
+    [kept] = warehouse.project.root.glob("vendor/geoldp-edited-*")
+    assert "2.58" in (kept / "macros/estimation/interval.sql").read_text()
+    assert "1.96" in (warehouse.project.root / macro).read_text()
+    assert kept.name in caplog.text and "To override" in caplog.text

@@ -1,0 +1,1 @@
+"""Running dbt on the warehouse: builds and expiry."""

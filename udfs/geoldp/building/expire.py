@@ -1,0 +1,66 @@
+"""Expiry: freeze the tallies of old days, and remove their reports from the warehouse, down to its bytes."""
+
+import json
+import shutil
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from geoldp.building.build import prepare
+from geoldp.building.dbt import Status, run_dbt
+from geoldp.files.engine import identifier, literal
+from geoldp.project import Project
+from geoldp.project.atomic import database_draft
+from geoldp.project.warehouse import open_warehouse
+
+_READ_BY_THE_FREEZE = ("+int_ldp__protocols", "stg_ldp__reports")
+_N_REPORTS = "select count(*) from ldp_reports"
+_HOLDING_IDS = ("+int_ldp__repeated_reports", "+ldp__device_spend")
+
+
+@dataclass(frozen=True)
+class Expiry:
+    cut: date  # An earlier expiry may have gone further than this one was asked to.
+    n_removed: int | None  # None if the reports are in the project's own table, which is left alone.
+    n_kept: int
+
+
+def expire(
+    project: Project, before: date, force: bool = False, status: Status = lambda doing: None
+) -> Expiry:
+    """Each step leaves a warehouse that builds right, and a second run completes an interrupted one."""
+    with project.lock():
+        prepare(project)
+        results = run_dbt(
+            project, ["build", "--indirect-selection", "empty", "--select", *_READ_BY_THE_FREEZE], status
+        )
+        is_ours = any("source.geoldp.geoldp.ldp_reports" in r.node.depends_on_nodes for r in results)
+        n_before = _ask(project, _N_REPORTS)
+        status("freezing the tallies")
+        operation = "geoldp.ldp_expire_and_delete" if is_ours else "geoldp.ldp_expire"
+        arguments = json.dumps({"before": str(before), "force": force})
+        run_dbt(project, ["run-operation", operation, "--args", arguments])
+        run_dbt(project, ["run", "--select", *_HOLDING_IDS, "--exclude", *_READ_BY_THE_FREEZE], status)
+        status("rewriting the warehouse")
+        _rewrite(project)
+        n_kept, cut = _ask(project, _N_REPORTS), _ask(project, "select max(expired_before) from ldp_expiries")
+    return Expiry(cut, n_before - n_kept if is_ours else None, n_kept)
+
+
+def _ask(project: Project, query: str) -> Any:
+    with open_warehouse(project) as connection:
+        return connection.sql(query).fetchall()[0][0]
+
+
+def _rewrite(project: Project) -> None:
+    """DuckDB keeps deleted rows in its file, so what is left moves to a new one."""
+    with database_draft(project.warehouse.resolve()) as draft, open_warehouse(project) as connection:
+        connection.execute(f"""
+            checkpoint;
+            attach {literal(str(draft))} as draft;
+            copy from database {identifier(project.warehouse.stem)} to draft;
+            checkpoint draft;
+            detach draft;
+        """)
+    # A killed build may have left reports in its spill files.
+    shutil.rmtree(f"{project.warehouse}.tmp", ignore_errors=True)

@@ -1,0 +1,1 @@
+"""Loading files of reports and of tallies into the warehouse."""

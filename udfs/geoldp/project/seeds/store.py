@@ -1,0 +1,157 @@
+"""Reads and adds to a project's three seeds. What their rows may hold is ruled in SQL, in macros/seeds.
+
+The `add_` functions take the project's lock themselves, never overwrite an id, and change nothing when they
+refuse. The others leave locking to the caller.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from types import MappingProxyType
+
+from geoldp.device.alphabet import Alphabet
+from geoldp.device.decimals import plain
+from geoldp.device.errors import InvalidInput
+from geoldp.device.protocol import ROW_COLUMNS, Protocol
+from geoldp.project import Project
+from geoldp.project.atomic import write_atomically
+from geoldp.project.seeds.alphabets import ALPHABETS, AlphabetSeed, alphabet_rows
+from geoldp.project.seeds.ids import check_unused, note_spelling
+from geoldp.project.seeds.protocols import PROTOCOLS, ProtocolSeed
+from geoldp.project.seeds.regions import REGIONS, check_region_set
+from geoldp.project.seeds.seed_file import read_seed
+from geoldp.project.seeds.settings import SETTINGS, check_settings
+from geoldp.project.seeds.unloadable import check_loadable
+
+
+def write_empty_seeds(project: Project) -> None:
+    """Write the column names of each seed that the project lacks."""
+    for layout in (ALPHABETS, PROTOCOLS, REGIONS):
+        if not project.seed(layout.name).exists():
+            header = (*ROW_COLUMNS, *SETTINGS) if layout is PROTOCOLS else layout.required
+            replace(read_seed(project, layout), header=header).add([])
+
+
+def read_alphabets(project: Project) -> dict[str, Alphabet]:
+    seed = AlphabetSeed(read_seed(project, ALPHABETS))
+    return {alphabet_id: seed.alphabet(alphabet_id) for alphabet_id in seed.places}
+
+
+def read_alphabet(project: Project, alphabet_id: str) -> Alphabet:
+    return read_named_alphabets(project, [alphabet_id])[0]
+
+
+def read_named_alphabets(project: Project, alphabet_ids: Sequence[str]) -> tuple[Alphabet, ...]:
+    return tuple(map(AlphabetSeed(read_seed(project, ALPHABETS)).alphabet, alphabet_ids))
+
+
+def read_protocols(project: Project) -> dict[str, Protocol]:
+    stored = ProtocolSeed(project)
+    return {protocol_id: stored.protocol(protocol_id) for protocol_id in stored.rows}
+
+
+def read_protocol(project: Project, protocol_id: str) -> Protocol:
+    return ProtocolSeed(project).protocol(protocol_id)
+
+
+def add_alphabets(project: Project, alphabets: Iterable[Alphabet]) -> None:
+    alphabets = list(alphabets)
+    with project.lock():
+        seed = read_seed(project, ALPHABETS)
+        check_unused("alphabet", [alphabet.id for alphabet in alphabets], AlphabetSeed(seed).places)
+        seed.add([row for alphabet in alphabets for row in alphabet_rows(alphabet)])
+
+
+def add_protocols(
+    project: Project, protocols: Iterable[Protocol], settings: Mapping[str, str] = MappingProxyType({})
+) -> None:
+    """Add protocols over alphabets that the project has, all with the same analysis settings."""
+    protocols = list(protocols)
+    rows = [{**protocol.to_row(), **settings} for protocol in protocols]
+    with project.lock():
+        stored = ProtocolSeed(project)
+        check_unused("protocol", [protocol.id for protocol in protocols], stored.rows)
+        series = {
+            name.casefold(): name for name in (row.get("series", id) for id, (_, row) in stored.rows.items())
+        }
+        for row in rows:
+            check_settings(row, is_sampled=bool(row["sample_rate"]))
+            note_spelling("series", row.get("series") or row["protocol_id"], series)
+        _check_alphabets_intact(stored, protocols)
+        _write_protocols(stored, protocols, rows)
+
+
+def add_regions(
+    project: Project,
+    region_set: str,
+    alphabet_id: str,
+    regions: Mapping[str, Sequence[str]],
+    shares: Mapping[str, tuple[float, float]] = MappingProxyType({}),
+) -> None:
+    """Add a set's regions, each a list of cells, with their outside and missed shares where known.
+
+    One set may be laid over several alphabets in turn.
+    """
+    with project.lock():
+        seed = read_seed(project, REGIONS)
+        taken = {(row.get("region_set", ""), row.get("alphabet_id")) for _, row in seed.rows()}
+        note_spelling(
+            "region set", check_region_set(region_set), {name.casefold(): name for name, _ in taken}
+        )
+        if (region_set, alphabet_id) in taken:
+            raise InvalidInput(
+                f"The region set {region_set!r} already exists for the alphabet {alphabet_id!r}. Choose "
+                f"a new id, or first delete its rows from {seed.name}."
+            )
+        rows = []
+        for region, cells in regions.items():
+            row = {"region_set": region_set, "region": region, "alphabet_id": alphabet_id}
+            row |= zip(
+                REGIONS.optional, (plain(round(share, 4)) for share in shares.get(region, ())), strict=False
+            )
+            rows += [row | {"cell": cell} for cell in cells]
+        seed.add(rows)
+
+
+def check_seeds(project: Project) -> None:
+    """Explain what the SQL cannot see: a file that dbt would not read, and a difference from protocols/."""
+    layouts = [ALPHABETS, PROTOCOLS, *([REGIONS] if project.var(REGIONS.name) else [])]
+    layouts = [layout for layout in layouts if project.seed_name(layout.name)]
+    for layout in layouts:
+        check_loadable(read_seed(project, layout))
+    if ALPHABETS in layouts and PROTOCOLS in layouts:
+        stored = ProtocolSeed(project)
+        for protocol_id in stored.rows:
+            stored.compare_with_file(protocol_id)
+
+
+def _check_alphabets_intact(stored: ProtocolSeed, protocols: Sequence[Protocol]) -> None:
+    """A new protocol over an alphabet that was tampered with would make the damage permanent."""
+    used = {alphabet.id: alphabet for protocol in protocols for alphabet in protocol.alphabets}
+    for alphabet in used.values():
+        if stored.alphabets.alphabet(alphabet.id) != alphabet:
+            raise stored.alphabets.file.fault(f"the alphabet {alphabet.id!r} has other cells.")
+    for protocol_id in stored.rows:
+        if used.keys() & set(stored.alphabet_ids(protocol_id)):
+            stored.protocol(protocol_id)
+
+
+def _write_protocols(
+    stored: ProtocolSeed, protocols: Sequence[Protocol], rows: Sequence[Mapping[str, str]]
+) -> None:
+    """The files go first. After a crash before the seed is written, the same command completes the job."""
+    files = {stored.project.protocol_file(protocol.id): protocol.to_json() for protocol in protocols}
+    for path, text in files.items():
+        if path.exists() and path.read_bytes() != text.encode():
+            raise InvalidInput(
+                f"protocols/{path.name} already exists with other contents, and devices may hold it. "
+                "Choose a new id, or delete the file if it never shipped."
+            )
+    new_files = [path for path in files if not path.exists()]
+    try:
+        for path in new_files:
+            write_atomically(path, files[path])
+        stored.file.add(rows)
+    except OSError:
+        for path in new_files:
+            path.unlink(missing_ok=True)
+        raise

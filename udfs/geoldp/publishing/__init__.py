@@ -1,0 +1,1 @@
+"""Copying the built tables into published.duckdb."""
