@@ -1,56 +1,9 @@
 import assert from "node:assert/strict";
-import { type TestContext, test } from "node:test";
+import { test } from "node:test";
 import { setImmediate as pause } from "node:timers/promises";
-import {
-  DamagedState,
-  Device,
-  InvalidInput,
-  memoryStorage,
-  Outbox,
-  type OutboxOptions,
-  type Report,
-  UploadFailed,
-} from "../src/index.js";
-import { DAY, survey } from "./support/protocols.js";
-
-const [URL, SHUFFLER] = ["https://collector.example/reports", "https://shuffler.example/envelopes"];
-const SEALED = { protocol_id: "crowd", report_date: DAY, sealed: "ab".repeat(52) };
-const MINUTE = 60_000;
-
-/** A fake clock and a fake network, and `n` reports to send. */
-async function setUp(t: TestContext, n: number, options: OutboxOptions = {}) {
-  t.mock.timers.enable({ apis: ["setTimeout", "Date"], now: Date.parse(DAY) });
-  const network = {
-    requests: [] as (RequestInit & { url: string; at: number; reports: Report[] })[],
-    answer: async (_url: string): Promise<object> => new Response(null, { status: 204 }),
-  };
-  t.mock.method(globalThis, "fetch", (url: string, request: RequestInit) => {
-    const lines = String(request.body).split("\n");
-    assert.equal(lines.pop(), "");
-    network.requests.push({
-      ...request,
-      url,
-      at: Date.now(),
-      reports: lines.map((line) => JSON.parse(line)),
-    });
-    return network.answer(url);
-  });
-  const storage = memoryStorage();
-  const device = await Device.open(await survey(), storage);
-  const reports = (await Promise.all(Array.from({ length: n }, () => device.answer("c1", DAY)))) as Report[];
-  const reopen = () => new Outbox(storage, { url: URL, maxDelayMs: 0, ...options });
-  const outbox = reopen();
-  for (const report of reports) await outbox.add(report);
-  const wait = async (steps: number, milliseconds: number) => {
-    for (let i = 0; i < steps; i++) {
-      t.mock.timers.tick(milliseconds);
-      await pause();
-    }
-  };
-  return { network, storage, device, reports, outbox, reopen, wait };
-}
-
-const byId = (reports: Report[]) => [...reports].sort((a, b) => (a.report_id! < b.report_id! ? -1 : 1));
+import { DamagedState, InvalidInput, Outbox, type Report, UploadFailed } from "../src/index.js";
+import { byId, MINUTE, SEALED, SHUFFLER, setUp, URL } from "./support/outbox.js";
+import { DAY } from "./support/protocols.js";
 
 test("after a restart, reports are posted once, in no telling order, with no cookies or referrer", async (t) => {
   const { network, reports, outbox, reopen } = await setUp(t, 20);
@@ -87,7 +40,7 @@ test("whatever goes wrong, the same reports are sent again", async (t) => {
     () => Promise.reject(new TypeError("offline")),
     () => new Promise<never>(() => {}),
     async () => ({ ok: true, status: 200, redirected: true }),
-    ...[400, 401, 404, 429, 500].map((status) => async () => new Response(null, { status })),
+    ...[400, 401, 404, 408, 429, 500].map((status) => async () => new Response(null, { status })),
   ]) {
     network.answer = failure;
     await Promise.all([assert.rejects(outbox.flush(), UploadFailed), wait(2, MINUTE)]);
@@ -96,7 +49,7 @@ test("whatever goes wrong, the same reports are sent again", async (t) => {
   assert.equal(await outbox.flush(), 3);
   assert.deepEqual(
     network.requests.map((request) => request.reports),
-    Array(9).fill(byId(reports)),
+    Array(10).fill(byId(reports)),
   );
 });
 

@@ -1,6 +1,7 @@
 /** One upload, as docs/uploads.md specifies it. */
 
 import { shown } from "../checks.js";
+import { MILLISECONDS_A_DAY } from "../device/calendar.js";
 import { GeoldpError, InvalidInput } from "../errors.js";
 
 type Headers = Readonly<Record<string, string>>;
@@ -17,6 +18,14 @@ export class UploadFailed extends GeoldpError {
   override name = "UploadFailed";
   /** The HTTP status, if an answer came. */
   status?: number;
+  /** The wait that the answer's `Retry-After` asked for, up to a day. */
+  retryAfterMs?: number;
+}
+
+export interface Sending {
+  timeoutMs: number;
+  /** The request goes on after its page has closed. */
+  keepalive?: true;
 }
 
 /** React Native's `URL` cannot be relied on to parse. 10.0.2.2 is the Android emulator's name for localhost. */
@@ -30,22 +39,56 @@ export function checkEndpoint(endpoint: Endpoint): Endpoint {
   );
 }
 
-export async function upload(endpoint: Endpoint, lines: readonly string[], timeoutMs: number): Promise<void> {
-  const response = await post(endpoint, lines, timeoutMs).catch((cause: unknown) => {
+/** Resolves only on an answer that proves receipt. */
+export async function upload(endpoint: Endpoint, lines: readonly string[], sending: Sending): Promise<void> {
+  const response = await post(endpoint, lines, sending).catch((cause: unknown) => {
     throw new UploadFailed(`Could not reach ${endpoint.url}: ${cause}`, { cause });
   });
-  // React Native follows redirects whatever it is told, and a login page would pass for a delivery.
-  if (response.ok && !response.redirected) return;
-  const answer = response.redirected ? "a redirect" : response.status;
+  const isRedirected = response.redirected ?? (await seemsRedirected(endpoint.url, response));
+  if (response.ok && !isRedirected) return;
+  const answer = isRedirected ? "a redirect" : response.status;
   throw Object.assign(new UploadFailed(`${endpoint.url} answered with ${answer}.`), {
     status: response.status,
+    retryAfterMs: isRedirected ? undefined : waitAskedBy(response),
   });
+}
+
+/**
+ * React Native's `fetch` follows redirects whatever it is told, and never sets `redirected`. A login page
+ * shows itself by coming from another address, or by being a page.
+ */
+async function seemsRedirected(url: string, response: Response): Promise<boolean> {
+  const isHtml = /html/i.test(response.headers.get("Content-Type") ?? "");
+  if (!response.url) return isHtml;
+  const answered = url.startsWith("/") ? response.url.replace(ORIGIN, "") : response.url;
+  if (normalized(answered) !== normalized(url)) return true;
+  // Some frameworks label a bare "ok" as HTML.
+  return isHtml && /<(!doctype|html)/i.test(await response.text());
+}
+
+const ORIGIN = /^https?:\/\/[^/?#]*/i;
+
+/** Evens out what a phone's network library changes: the host's case, a default port, escapes and a fragment. */
+function normalized(url: string): string {
+  const origin = ORIGIN.exec(url)?.[0] ?? "";
+  const rest = url.slice(origin.length).replace(/^\/|#.*/g, "");
+  const escaped = encodeURI(rest).replace(/%25(?=[0-9a-f]{2})/gi, "%");
+  return `${origin.toLowerCase().replace(/:(443|80)$/, "")}/${unescape(escaped)}`;
+}
+
+/** `Retry-After` is a number of seconds or a date. A date is read against the server's clock, if that is shown. */
+function waitAskedBy({ headers }: Response): number | undefined {
+  const asked = headers.get("Retry-After") ?? "";
+  const wait = /^[0-9]+$/.test(asked)
+    ? 1000 * Number(asked)
+    : Date.parse(asked) - (Date.parse(headers.get("Date") ?? "") || Date.now());
+  return wait > 0 ? Math.min(wait, MILLISECONDS_A_DAY) : undefined;
 }
 
 async function post(
   { url, headers }: Endpoint,
   lines: readonly string[],
-  timeoutMs: number,
+  { timeoutMs, ...lifetime }: Sending,
 ): Promise<Response> {
   const abort = new AbortController();
   const timer = setTimeout(() => abort.abort(), timeoutMs);
@@ -62,6 +105,7 @@ async function post(
       referrerPolicy: "no-referrer",
       redirect: "error",
       signal: abort.signal,
+      ...lifetime,
     });
     return await Promise.race([timedOut, request]);
   } finally {

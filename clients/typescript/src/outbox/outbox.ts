@@ -6,14 +6,17 @@ import type { Report } from "../device/device.js";
 import { InvalidInput } from "../errors.js";
 import { secureSource } from "../random.js";
 import type { Storage } from "../storage/storage.js";
-import { checkEndpoint, type Endpoint, upload } from "./endpoint.js";
+import { checkEndpoint, type Endpoint } from "./endpoint.js";
 import { type Limits, type OutboxStatus, Queue } from "./queue.js";
+import { Sender } from "./sender.js";
 
 export interface OutboxOptions extends Partial<Endpoint>, Partial<Limits> {
   /** Where sealed reports go. They never go to `url`, whose owner could open them. */
   shuffler?: Endpoint;
   /** Each report waits a uniform time of up to this long, so that its arrival does not date the check-in. */
   maxDelayMs?: number;
+  /** Whether a web page sends all that waits when it is hidden or closed, since its visitor may never return. */
+  sendOnHide?: boolean;
   /** The wait after a failure. It doubles with each further one, up to an hour. */
   retryMs?: number;
   timeoutMs?: number;
@@ -23,6 +26,8 @@ export interface OutboxOptions extends Partial<Endpoint>, Partial<Limits> {
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
+/** Browsers let a closing page send 64 KiB in all. This leaves some of it to the page's other requests. */
+const PARTING_BYTES = 60_000;
 /** All that may leave the device. Anything else that an app has put on a report could undo its privacy. */
 const PLAIN_FIELDS = ["protocol_id", "report_date", "value", "bits", "report_id", "fingerprint", "device_id"];
 const SEALED_FIELDS = ["protocol_id", "report_date", "sealed"];
@@ -30,20 +35,23 @@ const SEALED_FIELDS = ["protocol_id", "report_date", "sealed"];
 export class Outbox {
   readonly #queue: Queue;
   /** By whether they take sealed reports. */
-  readonly #endpoints = new Map<boolean, Endpoint>();
+  readonly #senders = new Map<boolean, Sender>();
   readonly #limits: Limits;
   readonly #maxDelayMs: number;
   readonly #retryMs: number;
   readonly #timeoutMs: number;
   readonly #onError: OutboxOptions["onError"];
+  /** The page whose hiding sends everything. An app that is not a page has none. */
+  readonly #page: Document | undefined;
+  /** What this outbox took before it was started, and so no earlier page has sent. */
+  readonly #addedEarly = new Set<string>();
   #isStarted = false;
+  #isParting = false;
   #failures = 0;
   #timer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(storage: Storage, options: OutboxOptions) {
     const { url, headers, shuffler } = options;
-    if (url !== undefined) this.#endpoints.set(false, checkEndpoint({ url, headers }));
-    if (shuffler !== undefined) this.#endpoints.set(true, checkEndpoint(shuffler));
     if (url === shuffler?.url) {
       throw new InvalidInput("An outbox needs a url, a shuffler, or both at different addresses.");
     }
@@ -56,18 +64,30 @@ export class Outbox {
     this.#retryMs = checkInteger("retryMs", options.retryMs ?? MINUTE, 1, HOUR);
     this.#timeoutMs = checkInteger("timeoutMs", options.timeoutMs ?? MINUTE / 2, 1, HOUR);
     this.#onError = options.onError;
+    this.#page = (options.sendOnHide ?? true) ? globalThis.document : undefined;
+    const open = (isSealed: boolean, endpoint: Endpoint) =>
+      this.#senders.set(
+        isSealed,
+        new Sender(this.#queue, isSealed, checkEndpoint(endpoint), this.#timeoutMs),
+      );
+    if (url !== undefined) open(false, { url, headers });
+    if (shuffler !== undefined) open(true, shuffler);
   }
 
   /** Stores a report. Null, and a report that is waiting already, are ignored. A full outbox drops its oldest. */
   async add(report: Report | null): Promise<void> {
     if (report === null) return;
     const isSealed = isSealedReport(report);
-    if (!this.#endpoints.has(isSealed)) {
+    if (!this.#senders.has(isSealed)) {
       throw new InvalidInput(`This report needs an outbox with the option ${isSealed ? "shuffler" : "url"}.`);
     }
     const line = JSON.stringify(report, isSealed ? SEALED_FIELDS : PLAIN_FIELDS);
+    if (this.#page && !this.#isStarted) this.#addedEarly.add(line);
     await this.#queue.add({ line, isSealed, due: this.#drawDue(isSealed) }, this.#limits);
-    if (this.#failures === 0) this.#wakeIn(0);
+    if (this.#failures > 0) return;
+    this.#wakeIn(0);
+    // A page that is hidden already may get no other notice before it is discarded.
+    if (this.#isStarted) this.#onVisibilityChange();
   }
 
   /** Posts the reports whose delay is over, and counts them. After a failure it throws, and they stay. */
@@ -79,7 +99,7 @@ export class Outbox {
       ({ isSealed }) => this.#drawDue(isSealed),
     );
     // One endpoint's failure must not hold the other's reports back.
-    const drains = Array.from(this.#endpoints, ([isSealed, endpoint]) => this.#drain(isSealed, endpoint));
+    const drains = Array.from(this.#senders.values(), (sender) => sender.drain());
     await Promise.allSettled(drains);
     return (await Promise.all(drains)).reduce((sum, sent) => sum + sent);
   }
@@ -87,13 +107,16 @@ export class Outbox {
   /** Flushes whenever a report is due, for as long as the app runs or until `stop`. */
   start(): void {
     this.#isStarted = true;
-    globalThis.addEventListener?.("online", this.#onOnline);
+    this.#listen("addEventListener");
     this.#wakeIn(0);
+    // An earlier page sent these as it closed, and heard no answer. Left to wait, they would go again with
+    // each page that the visitor opens.
+    if (this.#page) void this.#hurry((line) => !this.#addedEarly.delete(line));
   }
 
   stop(): void {
     this.#isStarted = false;
-    globalThis.removeEventListener?.("online", this.#onOnline);
+    this.#listen("removeEventListener");
     clearTimeout(this.#timer);
   }
 
@@ -101,29 +124,9 @@ export class Outbox {
     return this.#queue.status(() => true);
   }
 
-  /** Discards every waiting report, as when a user opts out. It also mends a damaged outbox, and refunds nothing. */
+  /** Discards every waiting report, as when a user opts out. This also repairs a damaged outbox. */
   clear(): Promise<void> {
     return this.#queue.clear();
-  }
-
-  async #drain(isSealed: boolean, endpoint: Endpoint): Promise<number> {
-    for (let sent = 0; ; ) {
-      const now = Date.now();
-      const lines = new Set(await this.#queue.claim(isSealed, now, now + this.#timeoutMs));
-      if (lines.size === 0) return sent;
-      try {
-        // Sorted by their random ids, the lines say nothing of the order of the check-ins.
-        await upload(endpoint, Array.from(lines).sort(byRandomPart), this.#timeoutMs);
-      } catch (error) {
-        await this.#queue.move(
-          ({ line }) => lines.has(line),
-          () => now,
-        );
-        throw error;
-      }
-      await this.#queue.remove(lines);
-      sent += lines.size;
-    }
   }
 
   #drawDue(isSealed: boolean): number {
@@ -133,7 +136,50 @@ export class Outbox {
     return now + secureSource().below(1 + Math.min(this.#maxDelayMs, isSealed ? toMidnight >> 1 : Infinity));
   }
 
+  #listen(method: "addEventListener" | "removeEventListener"): void {
+    globalThis[method]?.("online", this.#onOnline);
+    if (!this.#page) return;
+    // A phone discards a hidden page without `pagehide`, so any hiding may be the last.
+    this.#page[method]("visibilitychange", this.#onVisibilityChange);
+    globalThis[method]("pagehide", this.#onHide);
+  }
+
   readonly #onOnline = () => this.#wakeIn(0);
+
+  readonly #onVisibilityChange = () => {
+    if (this.#page?.visibilityState === "hidden") this.#onHide();
+  };
+
+  readonly #onHide = () => void this.#part();
+
+  async #part(): Promise<void> {
+    if (this.#isParting) return;
+    this.#isParting = true;
+    let room = PARTING_BYTES;
+    const uploads = Array.from(this.#senders.values(), (sender) => {
+      const { bytes, sent } = sender.part(room);
+      room -= bytes;
+      return sent.catch((error) => this.#onError?.(error));
+    });
+    await Promise.allSettled(uploads);
+    this.#isParting = false;
+    // The page still runs, so whatever did not fit or failed can go the usual way.
+    await this.#hurry(() => true);
+  }
+
+  /** Ends the delay of the reports that `isHurried` picks. */
+  async #hurry(isHurried: (line: string) => boolean): Promise<void> {
+    try {
+      const now = Date.now();
+      await this.#queue.move(
+        ({ line, due }) => isHurried(line) && due > now,
+        () => now,
+      );
+      if (this.#failures === 0) this.#wakeIn(0);
+    } catch (error) {
+      this.#onError?.(error);
+    }
+  }
 
   #wakeIn(milliseconds: number): void {
     clearTimeout(this.#timer);
@@ -145,7 +191,7 @@ export class Outbox {
       await this.flush();
       this.#failures = 0;
       // Another tab may add a report and then close, so an idle outbox still looks once a minute.
-      const { nextDue } = await this.#queue.status(({ isSealed }) => this.#endpoints.has(isSealed));
+      const { nextDue } = await this.#queue.status(({ isSealed }) => this.#senders.has(isSealed));
       this.#wakeIn(Math.min(Math.max((nextDue ?? Infinity) - Date.now(), 0), MINUTE));
     } catch (error) {
       // The jitter keeps devices from coming back all at once. It need not be secret.
@@ -164,9 +210,4 @@ function isSealedReport(report: unknown): boolean {
   if (extra !== undefined)
     throw new InvalidInput(`A report has no field ${shown(extra)}, so it may not be sent.`);
   return isSealed;
-}
-
-function byRandomPart(a: string, b: string): number {
-  const partOf = (line: string) => line.slice(line.search(/"(report_id|sealed)":/));
-  return partOf(a) < partOf(b) ? -1 : 1;
 }

@@ -5,7 +5,6 @@ import { pack, unpack } from "../storage/record.js";
 import type { Storage } from "../storage/storage.js";
 
 const ENTRY = "outbox";
-const MAX_UPLOAD_BYTES = 512 * 1024;
 
 export interface OutboxStatus {
   waiting: number;
@@ -31,46 +30,69 @@ interface Stored {
   /** Oldest first. */
   items: Item[];
   dropped: number;
+  /** The time for which each endpoint last asked to be left alone. */
+  pauses?: Pause[];
+}
+
+interface Pause {
+  isSealed: boolean;
+  since: number;
+  until: number;
+}
+
+/** What one upload may hold. */
+export interface Room {
+  isSealed: boolean;
+  /** A longer report goes alone. */
+  bytes: number;
+  /** A longer report does not go at all. */
+  lineBytes: number;
 }
 
 export class Queue {
   readonly #storage: Storage;
+  #lastSeen = empty();
 
   constructor(storage: Storage) {
     this.#storage = storage;
   }
 
   async add(item: Item, { maxReports, maxBytes }: Limits): Promise<void> {
-    if (bytesOf([item]) > maxBytes) {
+    if (bytesOf([item.line]) > maxBytes) {
       throw new InvalidInput(
-        `This report takes ${bytesOf([item])} bytes, and maxBytes is ${maxBytes}. Raise it.`,
+        `This report takes ${bytesOf([item.line])} bytes, and maxBytes is ${maxBytes}. Raise it.`,
       );
     }
     await this.#update((stored) => {
       if (stored.items.some(({ line }) => line === item.line)) return;
       stored.items.push(item);
       for (
-        let bytes = bytesOf(stored.items);
+        let bytes = bytesOf(linesOf(stored.items));
         stored.items.length > maxReports || bytes > maxBytes;
         stored.dropped++
       ) {
-        bytes -= bytesOf(stored.items.splice(0, 1));
+        bytes -= bytesOf(linesOf(stored.items.splice(0, 1)));
       }
     });
   }
 
   /** The due reports of one upload. They are not due again `until` then, so no other tab sends them meanwhile. */
-  claim(isSealed: boolean, now: number, until: number): Promise<string[]> {
-    return this.#update(({ items }) => {
-      const lines = [];
-      let bytes = 0;
-      for (const item of items.filter((item) => item.isSealed === isSealed && item.due <= now)) {
-        bytes += bytesOf([item]);
-        if (lines.length && bytes > MAX_UPLOAD_BYTES) break;
-        item.due = until;
-        lines.push(item.line);
-      }
-      return lines;
+  claim(room: Room, now: number, until: number): Promise<string[]> {
+    return this.#update((stored) => {
+      const batch = batchOf(stored, room, now, ({ due }) => due <= now);
+      for (const item of batch) item.due = until;
+      return linesOf(batch);
+    });
+  }
+
+  /** One upload of reports, due or not, as they were last seen. A closing page cannot wait for its storage. */
+  peek(room: Room, now: number): string[] {
+    return linesOf(batchOf(this.#lastSeen, room, now, () => true));
+  }
+
+  async pause(pause: Pause): Promise<void> {
+    await this.#update((stored) => {
+      stored.pauses = [...(stored.pauses ?? []).filter(({ isSealed }) => isSealed !== pause.isSealed), pause];
     });
   }
 
@@ -88,8 +110,12 @@ export class Queue {
   }
 
   status(isCounted: (item: Item) => boolean): Promise<OutboxStatus> {
-    return this.#update(({ items, dropped }) => {
-      const dues = items.filter(isCounted).map(({ due }) => due);
+    return this.#update((stored) => {
+      const { items, dropped } = stored;
+      const now = Date.now();
+      const dues = items
+        .filter(isCounted)
+        .map(({ due, isSealed }) => Math.max(due, pausedUntil(stored, isSealed, now) ?? due));
       return {
         waiting: dues.length,
         dropped,
@@ -99,7 +125,12 @@ export class Queue {
   }
 
   clear(): Promise<void> {
-    return this.#storage.update([], () => ({ [ENTRY]: pack(empty()) }));
+    this.#lastSeen = empty();
+    // Once more in its turn, since an update that was under way has looked since.
+    return this.#storage.update([], () => {
+      this.#lastSeen = empty();
+      return { [ENTRY]: pack(this.#lastSeen) };
+    });
   }
 
   async #update<T>(work: (stored: Stored) => T): Promise<T> {
@@ -108,6 +139,7 @@ export class Queue {
       const stored = text === undefined ? empty() : unpack<Stored>(ENTRY, text);
       const before = JSON.stringify(stored);
       result = work(stored);
+      this.#lastSeen = stored;
       return JSON.stringify(stored) === before ? {} : { [ENTRY]: pack(stored) };
     });
     return result as T;
@@ -118,7 +150,31 @@ function empty(): Stored {
   return { items: [], dropped: 0 };
 }
 
+function batchOf(stored: Stored, room: Room, now: number, isReady: (item: Item) => boolean): Item[] {
+  if (pausedUntil(stored, room.isSealed, now) !== undefined) return [];
+  const batch = [];
+  let bytes = 0;
+  for (const item of stored.items.filter((item) => item.isSealed === room.isSealed && isReady(item))) {
+    const size = bytesOf([item.line]);
+    if (size > room.lineBytes) continue;
+    bytes += size;
+    if (batch.length && bytes > room.bytes) break;
+    batch.push(item);
+  }
+  return batch;
+}
+
+/** A clock that is set back ends a pause, which would otherwise last until the clock had caught up. */
+function pausedUntil({ pauses }: Stored, isSealed: boolean, now: number): number | undefined {
+  return pauses?.find((pause) => pause.isSealed === isSealed && pause.since <= now && now < pause.until)
+    ?.until;
+}
+
+function linesOf(items: readonly Item[]): string[] {
+  return items.map(({ line }) => line);
+}
+
 /** A line is ASCII, but for a device id. */
-function bytesOf(items: readonly Item[]): number {
-  return items.reduce((sum, { line }) => sum + line.length + 1, 0);
+export function bytesOf(lines: readonly string[]): number {
+  return lines.reduce((sum, line) => sum + line.length + 1, 0);
 }
