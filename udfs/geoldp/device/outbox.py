@@ -1,0 +1,209 @@
+"""Keeps reports across restarts, and posts each after a random delay until it is delivered."""
+
+import json
+import os
+import random
+import re
+import threading
+import time
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from geoldp.device.checks import check_integer, check_number
+from geoldp.device.errors import InvalidInput
+from geoldp.device.outbox_file import OutboxFile, OutboxStatus
+from geoldp.device.upload import Endpoint, Headers, UploadFailed, upload
+
+MINUTE, HOUR, DAY = 60, 3600, 86_400
+# All that may leave the device. Anything else that an app has put on a report could undo its privacy.
+PLAIN_FIELDS = ("protocol_id", "report_date", "value", "bits", "report_id", "fingerprint", "device_id")
+SEALED_FIELDS = ("protocol_id", "report_date", "sealed")
+MAX_UPLOAD_BYTES = 512 * 1024
+SMALL_UPLOAD_BYTES = 4096  # A request this small that gets no answer did not fail for its size.
+
+_RANDOM = random.SystemRandom()
+
+
+class Outbox:
+    """Plain reports go to `url`. Sealed ones go only to `shuffler`, since the owner of `url` could open them.
+
+    Times are in seconds. Each report waits up to `max_delay`, so that its arrival does not date the check-in.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        url: str | None = None,
+        *,
+        headers: Headers | None = None,
+        shuffler: Endpoint | None = None,
+        max_delay: float = HOUR,
+        max_reports: int = 1000,
+        max_bytes: int = 1_000_000,
+        retry: float = MINUTE,
+        timeout: float = 30,
+        on_error: Callable[[Exception], object] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        if not isinstance(shuffler, Endpoint | None):
+            raise InvalidInput("shuffler must be a geoldp.Endpoint(url, headers).")
+        if url == (shuffler and shuffler.url):
+            raise InvalidInput("An outbox needs a url, a shuffler, or both at different addresses.")
+        given = {False: None if url is None else Endpoint(url, headers), True: shuffler}
+        self._endpoints = {is_sealed: endpoint for is_sealed, endpoint in given.items() if endpoint}
+        self._upload_bytes = dict.fromkeys(self._endpoints, MAX_UPLOAD_BYTES)
+        self._max_reports = check_integer("max_reports", max_reports, 1, 100_000)
+        self._max_bytes = check_integer("max_bytes", max_bytes, 1000, 100_000_000)
+        self._max_delay = _check_seconds("max_delay", max_delay, 0, 7 * DAY)
+        self._retry = _check_seconds("retry", retry, 0.001, HOUR)
+        self._timeout = _check_seconds("timeout", timeout, 0.001, HOUR)
+        self._on_error = on_error
+        self._clock = clock
+        self._file = OutboxFile(path)
+        self._thread: threading.Thread | None = None
+        self._added, self._stopped = threading.Event(), threading.Event()
+
+    def add(self, report: Mapping[str, Any] | None) -> None:
+        """Stores a report, unless it is None or is waiting already. A full outbox drops its oldest."""
+        if report is None:
+            return
+        is_sealed, line = _line_of(report)
+        if is_sealed not in self._endpoints:
+            raise InvalidInput(f"This report needs an outbox with a {'shuffler' if is_sealed else 'url'}.")
+        if len(line) >= self._max_bytes:
+            raise InvalidInput(
+                f"This report takes {len(line) + 1} bytes, and max_bytes is {self._max_bytes}. Raise it."
+            )
+        self._file.add(line, is_sealed, self._draw_due(is_sealed), self._max_reports, self._max_bytes)
+        self._added.set()
+
+    def flush(self, *, early: bool = False) -> int:
+        """Posts the reports whose delay is over, and counts them. After a failure it raises, and they stay.
+
+        `early` ends every delay first, for a program that may never run again.
+        """
+        now = self._clock()
+        if early:
+            self._file.reschedule(now, lambda _: now)
+        else:  # After the clock was set back, a report would wait for it to catch up.
+            self._file.reschedule(now + max(self._max_delay, self._timeout), self._draw_due)
+        n_sent, failures = 0, []
+        for is_sealed in self._endpoints:
+            try:
+                n_sent += self._drain(is_sealed)
+            except Exception as error:  # One endpoint's failure must not hold the other's reports back.
+                failures.append(error)
+        if failures:
+            raise failures[0]
+        return n_sent
+
+    def start(self) -> None:
+        """Flushes in a thread whenever a report is due, until `stop` or the program's end."""
+        if self._thread is None:
+            self._stopped = threading.Event()
+            self._thread = threading.Thread(target=self._run, args=[self._stopped], daemon=True)
+            self._thread.start()
+
+    def stop(self) -> None:
+        """Waits for a flush that is under way."""
+        thread, self._thread = self._thread, None
+        self._stopped.set()
+        self._added.set()
+        if thread and thread is not threading.current_thread():
+            thread.join()
+
+    def status(self) -> OutboxStatus:
+        return self._file.status(self._clock())
+
+    def clear(self) -> None:
+        """Discards every waiting report, as when a user opts out."""
+        self._file.clear()
+
+    def _drain(self, is_sealed: bool) -> int:
+        # A report that is too large even alone stays, and must not hold the shorter ones back.
+        n_sent, line_bytes, refusal = 0, 2**31, None
+        while True:
+            now = self._clock()
+            room = self._upload_bytes[is_sealed]
+            lines = self._file.claim(is_sealed, now, now + self._timeout, room, line_bytes)
+            if not lines:
+                break
+            try:
+                self._deliver(is_sealed, lines)
+                n_sent += len(lines)
+            except UploadFailed as error:
+                size = sum(len(line) + 1 for line in lines)
+                # A proxy may hang up on a large body before it answers, and a slow link times one out.
+                if error.status is None and size // 2 >= SMALL_UPLOAD_BYTES:
+                    self._upload_bytes[is_sealed] = size // 2
+                if error.status != HTTPStatus.REQUEST_ENTITY_TOO_LARGE or error.retry_after:
+                    raise
+                if len(lines) > 1:
+                    self._upload_bytes[is_sealed] = size // 2
+                else:
+                    line_bytes, refusal = size - 1, error
+        self._upload_bytes[is_sealed] = MAX_UPLOAD_BYTES
+        if refusal:
+            raise refusal
+        return n_sent
+
+    def _deliver(self, is_sealed: bool, lines: list[str]) -> None:
+        try:
+            # Sorted by their random ids, the lines say nothing of the order of the check-ins.
+            upload(self._endpoints[is_sealed], sorted(lines, key=_random_part), self._timeout)
+        except BaseException as error:
+            now = self._clock()
+            if isinstance(error, UploadFailed) and error.retry_after:
+                self._file.pause(is_sealed, now, now + error.retry_after)
+            self._file.release(lines, now)
+            raise
+        self._file.remove(lines)
+
+    def _draw_due(self, is_sealed: bool) -> float:
+        now = self._clock()
+        # A batch closes at a UTC midnight, and an envelope that comes after it is lost.
+        longest = min(self._max_delay, (DAY - now % DAY) / 2) if is_sealed else self._max_delay
+        return now + _RANDOM.uniform(0, longest)
+
+    def _run(self, stopped: threading.Event) -> None:
+        backoff = self._retry
+        while not stopped.is_set():
+            try:
+                self.flush()
+                self._added.clear()
+                now = self._clock()
+                next_due = self._file.status(now, list(self._endpoints)).next_due
+            except Exception as error:
+                if self._on_error:
+                    self._on_error(error)
+                # The jitter keeps devices from coming back all at once.
+                stopped.wait(backoff * _RANDOM.uniform(0.5, 1))
+                backoff = min(2 * backoff, HOUR)
+                continue
+            backoff = self._retry
+            # Another process may add a report and then end, so an idle outbox still looks once a minute.
+            if not stopped.is_set():
+                self._added.wait(MINUTE if next_due is None else min(next_due - now, MINUTE))
+
+
+def _line_of(report: object) -> tuple[bool, str]:
+    if not (isinstance(report, Mapping) and isinstance(report.get("sealed", report.get("report_id")), str)):
+        raise InvalidInput(f"An outbox takes what device.report() gives, not this {type(report).__name__}.")
+    is_sealed = "sealed" in report
+    fields = SEALED_FIELDS if is_sealed else PLAIN_FIELDS
+    if extra := [name for name in report if name not in fields]:
+        raise InvalidInput(f"A report has no field {extra[0]!r}, so it may not be sent.")
+    own = {name: report[name] for name in fields if name in report}
+    return is_sealed, json.dumps(own, separators=(",", ":"))
+
+
+def _random_part(line: str) -> str:
+    return re.split('"report_id":|"sealed":', line, maxsplit=1)[1]
+
+
+def _check_seconds(name: str, value: object, low: float, high: float) -> float:
+    seconds = check_number(name, value)
+    if not low <= seconds <= high:
+        raise InvalidInput(f"{name} must lie between {low:,} and {high:,} seconds, not {value}.")
+    return seconds
