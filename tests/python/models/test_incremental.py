@@ -10,7 +10,6 @@ import pytest
 
 from geoldp.building.dbt import run_dbt
 from geoldp.project.seeds.store import add_regions
-from geoldp.publishing import publish
 from support.recount import DAYS, FOUR, PROTOCOLS, SCHEMA, Recount, random_reports, tallied
 from support.warehouse import Warehouse
 
@@ -159,6 +158,7 @@ def test_only_what_changed_is_computed_again(history):
         history.warehouse,
         (DAYS[0] + datetime.timedelta(7 * n) for n in range(3)),
     )
+    warehouse.execute("update int_ldp__manifest set is_published = true")
     history.recount.freeze(DAYS[2])
     run_dbt(
         warehouse.project,
@@ -176,17 +176,13 @@ def test_only_what_changed_is_computed_again(history):
     assert not computed.keys() & {"int_ldp__group_cells", "int_ldp__group_couplings"}
 
 
-def test_a_patched_file_equals_a_full_refresh_in_another_time_zone(history, monkeypatch):
-    warehouse, patched = history.warehouse, []
-    patch = publish._patch
-    monkeypatch.setattr(publish, "LEAST_ROWS_PATCHED", 0)
-    monkeypatch.setattr(publish, "_patch", lambda *given: patch(*given) and not patched.append(given[1].name))
+def test_an_incremental_build_equals_a_full_refresh_in_another_time_zone(history):
+    warehouse = history.warehouse
     add_regions(warehouse.project, "halves", FOUR.id, {"first": FOUR.cells[:2]})
     warehouse.execute(f"delete from ldp_reports where report_date = '{DAYS[-1]}' and protocol_id = 'oue'")
     warehouse.edit("profiles.yml", "TimeZone: UTC", "TimeZone: America/Los_Angeles")
     warehouse.build()
     incremental = published_tables(warehouse)
-    assert {"ldp__cell_estimates", "ldp__daily_tallies", "ldp__combined_estimates"} < set(patched)
     assert tallied(warehouse) == history.recount.counts()
 
     health = incremental["ldp__health"]

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from geoldp.device.mechanisms.pgr import Pgr, least_dimension
-from support.macros import load_macros
+from geoldp.project.macros import Macros, package_macros
+from geoldp.project.package import package_root
 
 # Full spaces, spaces with one cell in their last block, and a line, which has no couplings.
 SPACES = {
@@ -18,7 +19,7 @@ DIGITS = max(space.dimension for space in SPACES.values())
 
 @pytest.fixture(scope="module")
 def macros():
-    return load_macros("mechanisms", ldp_pgr_digits=lambda: DIGITS, ldp_pgr_lanes=lambda n: n)
+    return Macros(package_macros(package_root()), ldp_pgr_digits=lambda: DIGITS, ldp_pgr_lanes=lambda n: n)
 
 
 def run(sql, **tables):

@@ -26,14 +26,9 @@ def build(
             set_period(project, period)
         results = run_dbt(project, ["build", *(["--full-refresh"] if full_refresh else [])], status)
         status("publishing")
-        models = {result.node.name: result.node for result in results if isinstance(result.node, ModelNode)}
-        manifest = models["int_ldp__manifest"]
-        publish(
-            project,
-            published_tables(models.values()),
-            read_period(project),
-            manifest.relation_name if manifest.config.materialized == "incremental" else None,
-        )
+        tables = published_tables(result.node for result in results if isinstance(result.node, ModelNode))
+        with open_warehouse(project) as connection:
+            publish(project, connection, tables, read_period(project))
     return results
 
 

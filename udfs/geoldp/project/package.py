@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 from geoldp.project import Project
+from geoldp.project.profile import rendered
 
 VENDORED = "vendor/geoldp"
 _PACKAGE = ("dbt_project.yml", "macros", "models", "tests/data")
@@ -21,6 +22,15 @@ def package_root() -> Path:
     """The checkout when this runs from one, since an editable install holds only a stale copy."""
     here = Path(__file__).resolve()
     return here.parents[3] if here.parents[2].name == "udfs" else here.parents[1] / "dbt_package"
+
+
+def packages_folder(project: Project) -> Path:
+    return project.root / rendered(project.settings, "packages-install-path", "dbt_packages")
+
+
+def installed_package(project: Project) -> Path:
+    """The package whose macros dbt runs in this project. The demo is the package itself."""
+    return project.root if project.settings.get("name") == "geoldp" else packages_folder(project) / "geoldp"
 
 
 def install_package(project: Project) -> None:

@@ -42,10 +42,15 @@ class Project:
     def published(self) -> Path:
         return self.root / "published.duckdb"
 
+    @property
+    def cache(self) -> Path:
+        """What one command leaves to save the next one work. Any of it may be deleted."""
+        return self.root / "target" / "geoldp"
+
     def seed(self, name: str) -> Path:
         """The file of the seed that the var `name` refers to, or of that name. It need not exist yet."""
         if stem := self.seed_name(name):
-            return self._find("seed", f"{stem}.csv") or self._folders("seed")[0] / f"{stem}.csv"
+            return self._find("seed", f"{stem}.csv") or self.folders("seed")[0] / f"{stem}.csv"
         raise InvalidInput(
             f"The var {name} in dbt_project.yml is {self.var(name)}, which is not a seed of this project. "
             f"geoldp reads and writes only seeds: set it to \"{{{{ ref('{name}') }}}}\"."
@@ -63,7 +68,7 @@ class Project:
         found = self.settings.get("vars") or {}
         return {**found, **(found.get("geoldp") or {})}.get(name)
 
-    def _folders(self, kind: str) -> list[Path]:
+    def folders(self, kind: str) -> list[Path]:
         # The package, which is also the demo, has Jinja there that hides its seeds from other projects.
         listed = self.settings.get("name") != "geoldp" and self.settings.get(f"{kind}-paths")
         folders = listed or [f"{kind}s"]
@@ -72,7 +77,7 @@ class Project:
         return [self.root / str(folder) for folder in folders]
 
     def _find(self, kind: str, file_name: str) -> Path | None:
-        return next((path for folder in self._folders(kind) for path in folder.rglob(file_name)), None)
+        return next((path for folder in self.folders(kind) for path in folder.rglob(file_name)), None)
 
     @cached_property
     def settings(self) -> Any:

@@ -25,13 +25,13 @@ def has_local_warehouse(project: Project) -> bool:
     if not project.settings:  # no dbt project yet, which dbt itself will say
         return True
     path = project.root / "profiles.yml"
-    profile = _part(read_yaml(path) if path.is_file() else {}, _text(project.settings, "profile"))
-    target = _part(_part(profile, "outputs"), _text(profile, "target", "default"))
+    profile = _part(read_yaml(path) if path.is_file() else {}, rendered(project.settings, "profile"))
+    target = _part(_part(profile, "outputs"), rendered(profile, "target", "default"))
     return (
-        _text(target, "type") == "duckdb"
-        and (project.root / _text(target, "path")).resolve() == project.warehouse.resolve()
+        rendered(target, "type") == "duckdb"
+        and (project.root / rendered(target, "path")).resolve() == project.warehouse.resolve()
         # The models look for the loaded reports in the target's schema, unless a var says where they are.
-        and (_text(target, "schema", "main") == "main" or bool(project.var("ldp_reports")))
+        and (rendered(target, "schema", "main") == "main" or bool(project.var("ldp_reports")))
     )
 
 
@@ -40,7 +40,7 @@ def _part(settings: Mapping[str, Any], name: str) -> Mapping[str, Any]:
     return part if isinstance(part, Mapping) else {}
 
 
-def _text(settings: Mapping[str, Any], name: str, default: str = "") -> str:
+def rendered(settings: Mapping[str, Any], name: str, default: str = "") -> str:
     """As dbt renders it. Importing dbt to ask would take longer than most loads."""
     text = str(settings.get(name, default))
     if "{" not in text:

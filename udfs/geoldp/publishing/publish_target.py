@@ -1,7 +1,5 @@
 """`geoldp publish`: copies what dbt built on any engine to a scratch DuckDB project, and publishes that."""
 
-import json
-import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,12 +14,10 @@ from geoldp.building.period import read_period
 from geoldp.device.errors import InvalidInput
 from geoldp.files.engine import Connection, connect, identifier
 from geoldp.project import Project
-from geoldp.project.atomic import database_draft
 from geoldp.project.profile import has_local_warehouse
 from geoldp.project.warehouse import storage_failures
-from geoldp.publishing.publish import Table, published_tables, write_draft
+from geoldp.publishing.publish import Table, publish, published_tables
 
-_FUNCTIONS = "ldp__functions"
 _ROWS_A_FETCH = 100_000
 _WHOLE_PERIODS = {
     "day": "period_end = period_start + 1",
@@ -46,17 +42,13 @@ def publish_target(project: Project, target: str | None = None, status: Status =
             run_dbt(project, tests, status, finds_profile=finds_profile)
             with connected(project, flags, finds_profile=finds_profile) as (models, adapter):
                 tables = _fetch_tables(models, adapter, scratch, status)
-                package = Path(adapter.config.load_dependencies()["geoldp"].project_root).resolve()
         except BuildFailed as failure:
             build = " ".join(["dbt build", *flags])
             raise BuildFailed(f"{failure}\nNothing was published. `{build}` must pass first.") from None
-        if all(table.name != _FUNCTIONS for table in tables):
-            status("making the stored functions")
-            tables.append(_make_functions(package, scratch))
         status("publishing")
-        with connect(str(scratch.warehouse)) as connection, database_draft(project.published) as draft:
+        with connect(str(scratch.warehouse)) as connection:
             _refuse_mixed_builds(connection, tables)
-            write_draft(connection, draft, tables, _period(connection, read_period(project)))
+            publish(project, connection, tables, _period(connection, read_period(project)))
 
 
 def _fetch_tables(models: Sequence[ModelNode], adapter: Any, scratch: Project, status: Status) -> list[Table]:
@@ -96,26 +88,6 @@ def _fetch(adapter: Any, relation: str) -> pa.Table:
     for rows in iter(lambda: cursor.fetchmany(_ROWS_A_FETCH), []) if is_paged else [cursor.fetchall()]:
         parts.append(pa.table({name: [row[at] for row in rows] for at, name in enumerate(names)}))
     return pa.concat_tables(parts, promote_options="permissive")
-
-
-def _make_functions(package: Path, scratch: Project) -> Table:
-    """They are written in DuckDB's dialect, so the macros that built the tables run once more, on DuckDB."""
-    shutil.copytree(package / "macros", scratch.root / "macros")
-    target = {"type": "duckdb", "path": scratch.warehouse.name}
-    files = {
-        "dbt_project.yml": json.dumps(
-            {"name": "geoldp", "profile": "scratch", "flags": {"send_anonymous_usage_stats": False}}
-        ),
-        "profiles.yml": json.dumps({"scratch": {"outputs": {"default": target}}}),
-        "models/int_ldp__protocols.sql": "select * from ldp__protocols",
-        f"models/{_FUNCTIONS}.sql": (package / f"models/marts/{_FUNCTIONS}.sql").read_text(encoding="utf-8"),
-    }
-    (scratch.root / "models").mkdir()
-    for name, text in files.items():
-        (scratch.root / name).write_text(text, encoding="utf-8")
-    run_dbt(scratch, ["run"])
-    description = "The SQL functions of this file."
-    return Table(_FUNCTIONS, _FUNCTIONS, f"warehouse.main.{_FUNCTIONS}", description, {})
 
 
 def _refuse_mixed_builds(connection: Connection, tables: Sequence[Table]) -> None:
