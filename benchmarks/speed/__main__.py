@@ -5,7 +5,18 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import client, districts, large_maps, load, page, postgres, server, shuffle, years
+from benchmarks.speed import (
+    client,
+    districts,
+    large_maps,
+    load,
+    page,
+    postgres,
+    server,
+    shuffle,
+    start_up,
+    years,
+)
 from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
 
@@ -16,6 +27,7 @@ SERVER_PARTS = {
     "oue": server.oue,
     "memory": server.memory,
     "load": load.load,
+    "start-up": start_up.start_up,
     "postgres": postgres.postgres,
     "empty": years.empty,
     "hourly": years.hourly,

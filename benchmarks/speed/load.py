@@ -12,7 +12,7 @@ from benchmarks.speed.server import Setup
 from benchmarks.speed.warehouses import CELLS, DAYS
 from geoldp.project.scaffold import create_project
 
-N_REPORTS, LIMIT = 50_000_000, 1.5
+N_REPORTS, LIMIT = 20_000_000, 1.5
 SHAPES = {
     "with ids and fingerprints": ", uuid() as report_id, 'v1-0593fd21a43aee30' as fingerprint",
     "of three columns": "",

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 from datetime import UTC, date, datetime
 from pathlib import Path
 from uuid import UUID
@@ -25,7 +26,8 @@ ID = UUID("0b0e6c0c-1111-4111-8111-111111111111")
 
 
 def stored(column):
-    return [row[0] for row in sql(f"select {column} from ldp_reports order by loaded_at, load_position")]
+    order = "loaded_at, report_date, value, bits desc, load_position"
+    return [row[0] for row in sql(f"select {column} from ldp_reports order by {order}")]
 
 
 def test_every_format_stores_the_same_rows():
@@ -43,14 +45,14 @@ def test_every_format_stores_the_same_rows():
     load("a.parquet", "b.jsonl", "c.csv")
     expected = [("007", DAY, 3, None, ID), ("007", DAY, None, [2, 0, 0], None), ("007", DAY, None, [], None)]
     assert stored("(protocol_id, report_date, value, bits, report_id)") == expected * 3
-    assert stored("load_position") == [1, 2, 3] * 3
+    assert sql("select load_position from ldp_reports order by loaded_at, 1") == [(1,), (2,), (3,)] * 3
     assert len(set(stored("loaded_at"))) == 3
 
 
 def test_a_bad_value_keeps_its_row_and_is_named():
     values = ["3.6", "abc", "9" * 30, "-1", "613196570331971583"]
     output = load(save("a.csv", HEADER + "".join(f"city,2026-03-04,{v}\n" for v in values) + "city,soon,2\n"))
-    assert stored("value") == [None, None, 2**63 - 1, -1, 2**63 - 1, 2]
+    assert stored("value") == [-1, 2**63 - 1, 2**63 - 1, None, None, 2]
     assert stored("report_date") == [DAY] * 5 + [None]
     assert "2 rows have no readable payload and will be rejected, first row 1 ('3.6')" in output
     assert "1 row has no readable date and will be rejected, first row 6 ('soon')" in output
@@ -73,8 +75,7 @@ def test_parquet_columns_of_other_types():
 
 def test_ids_that_are_not_uuids_still_match_their_resends():
     load(save("a.csv", "report_id," + HEADER + "".join(f"{name},city,2026-03-04,1\n" for name in "aba")))
-    first, second, third = stored("report_id")
-    assert first == third != second
+    assert sorted(Counter(stored("report_id")).values()) == [1, 2]
 
 
 def test_the_same_content_loads_once_under_any_name():
@@ -152,7 +153,7 @@ def test_sealed_batches_are_opened_by_the_caller_and_loaded_once():
     assert "geoldp shuffle" in load(save("b.csv", batch.replace("\n", ",sender\n")), exit_code=1)
     for _ in range(2):
         load_files(Project.current(), ["a.csv"], open_sealed=open_sealed)
-    assert stored("(report_date, value, load_position)") == [(DAY, 7, 1), (DAY, 8, 2)]
+    assert stored("(report_date, value)") == [(DAY, 7), (DAY, 8)]
 
 
 def test_a_name_that_the_output_cannot_spell_stops_nothing():
@@ -262,7 +263,7 @@ def test_load_times_rise_even_if_the_clock_is_set_back():
 
 
 def test_a_newer_format_is_refused():
-    sql("update ldp_format set format_version = 3")
+    sql("update ldp_format set format_version = 4")
     assert "Upgrade geoldp" in load(save("a.csv", ONE), exit_code=1)
 
 

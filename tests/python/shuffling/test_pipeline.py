@@ -15,6 +15,7 @@ import pytest
 
 from geoldp import InvalidInput, Protocol
 from geoldp.planning.privacy import CROWD_RESTS_ON, figures
+from geoldp.project.warehouse_format import STORED_ORDER
 from geoldp.shuffling import opening
 from geoldp.shuffling.keys import read_private_key
 from support.authoring import Author
@@ -108,10 +109,9 @@ def test_a_wrong_key_or_an_unshuffled_file_loads_nothing(analyst):
 
 def test_the_warehouse_keeps_no_trace_of_an_envelope_or_its_place(analyst):
     last = pd.read_parquet(analyst.root / "out" / f"s_{MONDAYS[1]}.parquet").sealed
-    rows = analyst.warehouse.execute(
-        f"select value, report_id from ldp_reports where report_date = '{MONDAYS[1]}' order by load_position"
-    )
-    assert (len(rows), rows) == (204, sorted(rows))
+    query = f"select value, report_id from ldp_reports where report_date = '{MONDAYS[1]}' order by "
+    rows = analyst.warehouse.execute(query + "load_position")
+    assert (len(rows), rows) == (204, analyst.warehouse.execute(query + STORED_ORDER))
     assert not any(report_id.hex[:12] in " ".join(last) for _, report_id in rows)
 
 

@@ -1,17 +1,14 @@
 """Expiry: freeze the tallies of old days, and remove their reports from the warehouse, down to its bytes."""
 
 import json
-import shutil
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
 from geoldp.building.build import prepare
 from geoldp.building.dbt import Status, run_dbt
-from geoldp.files.engine import identifier, literal
 from geoldp.project import Project
-from geoldp.project.atomic import database_draft
-from geoldp.project.warehouse import open_warehouse
+from geoldp.project.warehouse import open_warehouse, rewrite
 
 _READ_BY_THE_FREEZE = ("+int_ldp__protocols", "stg_ldp__reports")
 _N_REPORTS = "select count(*) from ldp_reports"
@@ -53,14 +50,5 @@ def _ask(project: Project, query: str) -> Any:
 
 
 def _rewrite(project: Project) -> None:
-    """DuckDB keeps deleted rows in its file, so what is left moves to a new one."""
-    with database_draft(project.warehouse.resolve()) as draft, open_warehouse(project) as connection:
-        connection.execute(f"""
-            checkpoint;
-            attach {literal(str(draft))} as draft;
-            copy from database {identifier(project.warehouse.stem)} to draft;
-            checkpoint draft;
-            detach draft;
-        """)
-    # A killed build may have left reports in its spill files.
-    shutil.rmtree(f"{project.warehouse}.tmp", ignore_errors=True)
+    with open_warehouse(project) as connection:
+        rewrite(project, connection)

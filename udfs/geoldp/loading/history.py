@@ -3,7 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 
 from geoldp.device.errors import InvalidInput
@@ -73,9 +73,9 @@ class History:
             )
 
     def next_time(self) -> datetime:
-        """Now, or just after the last load if the clock has been set back."""
-        now = datetime.now(UTC).replace(tzinfo=None)
-        self._latest = max(now, self._latest + timedelta(microseconds=1))
+        """Today's UTC midnight, or just after the last load: enough to order loads, and no time of day."""
+        today = datetime.combine(datetime.now(UTC), time.min)
+        self._latest = max(today, self._latest + timedelta(microseconds=1))
         return self._latest
 
     def record(self, content: Content, loaded_at: datetime, n_reports: int, *, is_partitioned: bool) -> None:
@@ -99,7 +99,9 @@ def _stamp(path: Path) -> str:
     if not path.is_file():
         return ""
     status = path.stat()
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    # Hashed, since a file's times tell when its reports arrived.
+    facts = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+    return hashlib.sha256(facts.encode()).hexdigest()
 
 
 def stored_name(path: Path) -> str:
@@ -107,4 +109,4 @@ def stored_name(path: Path) -> str:
 
 
 def _told(path: str, loaded_at: datetime) -> str:
-    return f"as {path} on {loaded_at:%Y-%m-%d at %H:%M} UTC"
+    return f"as {path} on {loaded_at:%Y-%m-%d}"

@@ -10,10 +10,11 @@ from geoldp.files.engine import Connection
 from geoldp.files.paths import TABLE_SUFFIXES, find_files
 from geoldp.loading.history import Content, History
 from geoldp.loading.progress import watched
-from geoldp.loading.report_file import Opener, Reading, open_reports
+from geoldp.loading.report_file import REPORT_COLUMNS, Opener, Reading, ReportFile, open_reports
 from geoldp.loading.review import on_tallied_days, review
 from geoldp.project import Project
 from geoldp.project.warehouse import open_warehouse, transaction
+from geoldp.project.warehouse_format import STORED_ORDER
 from geoldp.text import counted
 
 MEMORY_LIMIT = "2GB"
@@ -103,8 +104,8 @@ def _load_file(
         with open_reports(connection, content.path, reading) as reports, transaction(connection):
             if not again and "report_id" not in reports.columns:
                 history.refuse_if_grown(content)
-            # In the file's own order. Files hold a few days each, so a build skips old days without a sort.
-            rows = f"select *, timestamp '{loaded_at}' as loaded_at from ({reports.converted})"
+            rows = f"""select *, timestamp '{loaded_at}' as loaded_at, row_number() over () as load_position
+                from ({_without_order(reports)})"""
             [(n_reports,)] = connection.execute(f"insert into ldp_reports by name {rows}").fetchall()
             stored = f"from ldp_reports where loaded_at = '{loaded_at}'"
             warnings = review(reports, stored, n_reports) + on_tallied_days(connection, stored)
@@ -114,3 +115,14 @@ def _load_file(
         with transaction(connection):
             history.record(content, loaded_at, 0, is_partitioned=False)
         return Loaded(content.path, 0)
+
+
+def _without_order(reports: ReportFile) -> str:
+    """Neighbours in a file often come from one device, so rows are stored in an order of their own."""
+    columns = ", ".join(REPORT_COLUMNS)
+    if reports.columns & {"report_id", "bits", "device_id"}:
+        return f"select {columns} from ({reports.converted}) order by {STORED_ORDER}"
+    # Few rows differ, and sorting one of each is much quicker.
+    counts = f"select {columns}, count(*) as n_copies from ({reports.converted}) group by {columns}"
+    distinct = f"{counts} order by {STORED_ORDER}"
+    return f"select {columns} from (select *, unnest(repeat([true], n_copies)) from ({distinct}))"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from geoldp.device.alphabet import check_id
 from geoldp.device.errors import InvalidInput
+from geoldp.device.names import check_id
 from geoldp.files.conversions import as_index_list, as_integer, as_text, as_uuid, unless_missing
 from geoldp.files.dates import as_moment, year_last_formats
 from geoldp.files.engine import Connection, literal, shown
@@ -44,7 +44,7 @@ class Reading:
 class ReportFile:
     source: Source
     given: str  # A query for the rows as the file has them.
-    converted: str  # A query for the report columns and load_position.
+    converted: str  # A query for the report columns and ROW_NUMBER.
     columns: frozenset[str]
     is_partitioned: bool  # A column comes from a folder's name.
 
@@ -129,7 +129,7 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
     )
     # An H3 id sent as a number is a raw location. It is stored as just another number out of range.
     hidden = f"""select * replace (if(value >= {_LEAST_H3_ID}, {2**63 - 1}, value) as value)
-        from (select {converted}, {ROW_NUMBER} as load_position from ({given}))"""
+        from (select {converted}, {ROW_NUMBER} from ({given}))"""
     return ReportFile(source, given, hidden, frozenset(found), is_partitioned=len(own) < len(found))
 
 

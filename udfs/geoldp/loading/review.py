@@ -21,8 +21,10 @@ def review(reports: ReportFile, stored: str, n_rows: int) -> tuple[str, ...]:
         return reports.source.connection.execute(query).fetchall()[0][0]
 
     def unread(condition: str, column: str) -> tuple[int, str]:
-        n_unread, row = ask(f"select (count(*), min(load_position)) from ({stored}) where {condition}")
-        text = row and ask(f"select {column} from ({reports.given}) where {ROW_NUMBER} = {row} limit 1")
+        if not (n_unread := ask(f"select count(*) from ({stored}) where {condition}")):
+            return 0, ""
+        row = ask(f"select min({ROW_NUMBER}) from ({reports.converted}) where {condition}")
+        text = ask(f"select {column} from ({reports.given}) where {ROW_NUMBER} = {row} limit 1")
         return n_unread, f"row {row} ({shown(text) if text else 'empty'})"
 
     def n_matching(column: str, pattern: str) -> Any:

@@ -14,7 +14,8 @@ from geoldp.loading.progress import watched
 from geoldp.loading.report_file import Reading, open_reports
 from geoldp.loading.review import review
 from geoldp.project import Project
-from geoldp.project.warehouse import has_table, open_warehouse, transaction
+from geoldp.project.warehouse import open_warehouse, transaction
+from geoldp.project.warehouse_format import has_table
 from geoldp.text import counted
 
 MAX_COUNT = 10**12  # Far enough below the largest bigint that sums do not overflow.
@@ -102,7 +103,7 @@ def _stage(
         rows = f"select * replace (null as bits) from ({tallies.converted})"  # Lists cannot be summed.
         connection.execute(f"create or replace temporary table one_file as {rows}")
         totals = f"""select count(*), coalesce(sum(n_reports), 0),
-            min(load_position) filter ((n_reports between 0 and {MAX_COUNT}) is not true) from one_file"""
+            min({ROW_NUMBER}) filter ((n_reports between 0 and {MAX_COUNT}) is not true) from one_file"""
         [(n_rows, n_reports, bad_row)] = connection.execute(totals).fetchall()
         if bad_row:
             query = f"select n_reports from ({tallies.given}) where {ROW_NUMBER} = {bad_row}"

@@ -1,53 +1,17 @@
-"""warehouse.duckdb: its raw tables, its format version, and messages for what can go wrong with it."""
+"""Opening warehouse.duckdb, and messages for what can go wrong with it."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
 
-from geoldp.device.errors import GeoldpError, InvalidInput
-from geoldp.files.engine import Connection, connect, first_line
+from geoldp.device.errors import GeoldpError
+from geoldp.files.engine import Connection, connect, first_line, identifier, literal
 from geoldp.project import Project, ProjectBusy
+from geoldp.project.atomic import database_draft
 from geoldp.project.profile import require_local_warehouse
-
-FORMAT_VERSION = 2
-
-# Version 2 only adds tables, so making the missing ones is the whole migration from version 1.
-_TABLES = f"""
-    create table if not exists ldp_format as select {FORMAT_VERSION} as format_version;
-    update ldp_format set format_version = {FORMAT_VERSION} where format_version < {FORMAT_VERSION};
-    create table if not exists ldp_reports (
-        protocol_id varchar,
-        report_date date,
-        value bigint,
-        bits integer[],
-        report_id uuid,
-        fingerprint varchar,
-        device_id varchar,
-        loaded_at timestamp,
-        load_position bigint
-    );
-    create table if not exists ldp_loads (
-        loaded_at timestamp not null,
-        path varchar not null,
-        digest varchar not null,
-        n_bytes bigint not null,
-        n_reports bigint not null
-    );
-    create table if not exists ldp_tallies (
-        protocol_id varchar,
-        report_date date,
-        value bigint,
-        n_reports bigint,
-        fingerprint varchar,
-        loaded_at timestamp
-    );
-    create table if not exists ldp_seen_files (
-        path varchar not null,
-        stamp varchar not null,
-        digest varchar not null
-    );
-"""
+from geoldp.project.warehouse_format import FORMAT_VERSION, make_current, migrate_rows, stored_version
 
 
 class StorageFailure(GeoldpError):
@@ -58,10 +22,31 @@ class StorageFailure(GeoldpError):
 def open_warehouse(project: Project) -> Iterator[Connection]:
     """Connect for writing, making the raw tables where they are missing and migrating an older format."""
     require_local_warehouse(project)
-    with storage_failures(project), connect(str(project.warehouse.absolute())) as connection:
-        _check_format(project, connection)
-        connection.execute(f"begin; {_TABLES} commit")
-        yield connection
+    with storage_failures(project):
+        connection = connect(str(project.warehouse.absolute()))
+        try:
+            if stored_version(connection) < FORMAT_VERSION:
+                migrate_rows(connection)
+                rewrite(project, connection)
+                connection = connect(str(project.warehouse.absolute()))
+            make_current(connection)
+            yield connection
+        finally:
+            connection.close()
+
+
+def rewrite(project: Project, connection: Connection) -> None:
+    """DuckDB keeps deleted rows in its file, so what is left moves to a new one. It closes the connection."""
+    with database_draft(project.warehouse.resolve()) as draft, connection:
+        connection.execute(f"""
+            checkpoint;
+            attach {literal(str(draft))} as draft;
+            copy from database {identifier(project.warehouse.stem)} to draft;
+            checkpoint draft;
+            detach draft;
+        """)
+    # A killed build may have left reports in its spill files.
+    shutil.rmtree(f"{project.warehouse}.tmp", ignore_errors=True)
 
 
 @contextmanager
@@ -88,21 +73,6 @@ def transaction(connection: Connection) -> Iterator[None]:
         connection.rollback()
         raise
     connection.commit()
-
-
-def has_table(connection: Connection, name: str) -> bool:
-    return bool(connection.execute(f"from duckdb_tables() where table_name = '{name}'").fetchall())
-
-
-def _check_format(project: Project, connection: Connection) -> None:
-    if not has_table(connection, "ldp_format"):
-        return
-    [(version,)] = connection.execute("select max(format_version) from ldp_format").fetchall()
-    if version not in range(1, FORMAT_VERSION + 1):
-        raise InvalidInput(
-            f"{project.warehouse} has format version {version}, and this geoldp reads up to "
-            f"{FORMAT_VERSION}. Upgrade geoldp."
-        )
 
 
 def _failure(project: Project, error: duckdb.Error) -> GeoldpError:
