@@ -17,13 +17,15 @@ from geoldp.cli.main import main
 from geoldp.project.package import package_root
 from geoldp.warehouse.udfs import register_udfs
 
+# Only what the docs show. All else may move or change.
 DOCUMENTED_NAMES = (
-    *(f"geoldp.{name}" for name in geoldp.__all__),
-    "geoldp.simulation.reports.simulate",
-    "geoldp.simulation.reports.Simulation.batches",
-    "geoldp.warehouse.plugin.Plugin",
-    "geoldp.warehouse.udfs.register_udfs",
+    *("BudgetExhausted", "DamagedState", "InvalidInput"),
+    *("Protocol", "Protocol.from_file", "Protocol.encode"),
+    *("Device", "Device.report", "Device.answer", "Device.spent", "Device.balances", "Device.remaining"),
+    *("simulation.reports.simulate", "simulation.reports.Simulation.batches"),
+    *("warehouse.plugin.Plugin", "warehouse.udfs.register_udfs"),
 )
+UNDOCUMENTED_PARAMETERS = ("self", "source", "device_ids", "run")
 PUBLIC_MACROS = ("ldp_p", "ldp_q", "ldp_debias", "ldp_standard_error", "ldp_required_reports", "ldp_expire")
 RAW_TABLES = ("ldp_reports", "ldp_loads", "ldp_format", "ldp_tallies")
 
@@ -50,26 +52,24 @@ def commands():
 
 
 def python_names():
-    for path in DOCUMENTED_NAMES:
+    for path in (f"geoldp.{name}" for name in DOCUMENTED_NAMES):
         thing = pkgutil.resolve_name(path)
-        yield from _described(path, thing)
+        yield f"python {path}"
         if inspect.isclass(thing) and issubclass(thing, Exception):
             yield from (f"python {path} is a {base.__name__}" for base in thing.__mro__[1:-1])
-        elif inspect.isclass(thing) and path.count(".") == 1:
-            for name in {*dir(thing), *getattr(thing, "__dataclass_fields__", ())}:
-                if not name.startswith("_"):
-                    yield from _described(f"{path}.{name}", getattr(thing, name, None))
+        elif inspect.isroutine(thing) or thing is geoldp.Device:
+            yield from _parameters(path, thing)
 
 
-def _described(path, thing):
-    yield f"python {path}"
-    if inspect.isfunction(thing) or inspect.ismethod(thing) or thing is geoldp.Device:
-        for place, parameter in enumerate(inspect.signature(thing).parameters.values()):
-            yield f"python {path} takes {parameter.name}"
-            if parameter.kind != parameter.KEYWORD_ONLY:
-                yield f"python {path} takes {parameter.name} at {place}"
-            if parameter.default is not parameter.empty:
-                yield f"python {path} has a default for {parameter.name}"
+def _parameters(path, function):
+    for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+        if parameter.name in UNDOCUMENTED_PARAMETERS:
+            continue
+        yield f"python {path} takes {parameter.name}"
+        if parameter.kind != parameter.KEYWORD_ONLY:
+            yield f"python {path} takes {parameter.name} at {place}"
+        if parameter.default is not parameter.empty:
+            yield f"python {path} has a default for {parameter.name}"
 
 
 def macros_and_vars():

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import duckdb
 
-from geoldp.cli.printing.build_report import summarize
 from geoldp.device.errors import InvalidInput
 from geoldp.project import Project
 from geoldp.project.package import copy_demo, package_root
@@ -61,7 +59,10 @@ def demo_project(directory: Path | None) -> Project:
 
 
 def run_demo(project: Project) -> Iterator[str]:
+    import duckdb
+
     from geoldp.building.build import build
+    from geoldp.cli.printing.build_report import summarize
     from geoldp.maps.write import write_map
     from geoldp.planning.privacy import CROWD_RESTS_ON
 
