@@ -22,9 +22,16 @@ if TYPE_CHECKING:
 
 Opener = Callable[["pa.Table"], "pa.Table"]
 
-REPORT_COLUMNS = ("protocol_id", "report_date", "value", "bits", "report_id", "fingerprint", "device_id")
+REPORT_COLUMNS = {
+    "protocol_id": "VARCHAR",
+    "report_date": "DATE",
+    "value": "BIGINT",
+    "bits": "INTEGER[]",
+    "report_id": "UUID",
+    "fingerprint": "VARCHAR",
+    "device_id": "VARCHAR",
+}
 SEALED_COLUMNS = ("protocol_id", "report_date", "sealed")
-_ABSENT = Column("", "VARCHAR", "cast(null as varchar)")
 _LEAST_H3_ID = 2**59
 
 
@@ -87,7 +94,7 @@ def _opened(batch: Source, open_sealed: Opener | None) -> Source:
 
 
 def _read_reports(source: Source, reading: Reading) -> ReportFile:
-    own = source.find(["value", "n_reports"] if reading.tallies else [], REPORT_COLUMNS)
+    own = source.find(["value", "n_reports"] if reading.tallies else [], [*REPORT_COLUMNS])
     if not reading.tallies and source.find((), ["n_reports"]):
         raise InvalidInput(
             f"{source.path} has a column n_reports. If its rows are counts, pass --tallies. "
@@ -102,7 +109,7 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
     if "protocol_id" not in found and reading.protocol_id is None:
         raise source.lacks("protocol_id", " Add one, or pass --protocol ID.")
 
-    columns = dict.fromkeys(REPORT_COLUMNS, _ABSENT) | found
+    columns = {name: Column(name, kind, f"null::{kind}") for name, kind in REPORT_COLUMNS.items()} | found
     kind = {name: column.type for name, column in columns.items()}
     given = source.select(columns)
     where = f"{source.path}, column report_date"
@@ -123,10 +130,7 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
         "device_id": _as_name,
         "n_reports": as_integer,
     }
-    converted = ", ".join(
-        f"{conversions[name](name, kind[name]) if name in (*found, 'protocol_id') else 'null'} as {name}"
-        for name in columns
-    )
+    converted = ", ".join(f"{conversions[name](name, kind[name])} as {name}" for name in columns)
     # An H3 id sent as a number is a raw location. It is stored as just another number out of range.
     hidden = f"""select * replace (if(value >= {_LEAST_H3_ID}, {2**63 - 1}, value) as value)
         from (select {converted}, {ROW_NUMBER} from ({given}))"""
