@@ -46,7 +46,7 @@ node_modules/.package-lock.json: package-lock.json
 	npm ci --silent --no-audit --no-fund
 
 lint-js: node_modules/.package-lock.json
-	node_modules/.bin/eslint --max-warnings 0 udfs/geoldp/maps/page
+	node_modules/.bin/eslint --max-warnings 0 udfs/geoldp/page/assets
 
 lint: install lint-js
 	$(BIN)/ruff check .

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
-from geoldp.maps.write import write_map
+from geoldp.api.maps import write_map
 from geoldp.publishing.publish_target import publish_target
 from support.consumer import CHECKOUT
 from support.parity import DAYS, PROTOCOLS, TALLIES, assert_same, batches, write_seeds

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from geoldp import Device, Protocol
+from geoldp.api.maps import write_map
 from geoldp.loading.load import load_files
-from geoldp.maps.write import write_map
 from support.surface import surface
 from support.warehouse import Warehouse, query
 

@@ -16,6 +16,7 @@ import pytest
 from geoldp import InvalidInput, Protocol
 from geoldp.planning.privacy import CROWD_RESTS_ON, figures
 from geoldp.project.warehouse_format import STORED_ORDER
+from geoldp.results.reading import read_results
 from geoldp.shuffling import opening
 from geoldp.shuffling.keys import read_private_key
 from support.authoring import Author
@@ -141,6 +142,13 @@ def test_a_batch_below_its_crowd_fails_a_check_and_states_no_crowd_epsilon(analy
     assert np.isnan(privacy.crowd_epsilon["short"])
     assert "crowd epsilon" not in privacy.statement["short"]
     assert "Only the local figures hold" in privacy.statement["s"]
+
+
+def test_a_map_states_the_crowd_epsilon_only_for_periods_that_had_their_crowd(analyst):
+    results = read_results(analyst.project.published, "s", day=None, latest_only=False)
+    march, april = (" ".join(results.privacy.lines(period)) for period in results.periods)
+    assert "crowd epsilon is 1" in march and CROWD_RESTS_ON in march
+    assert "crowd epsilon" not in april and "worst case over a year" in april
 
 
 def test_the_table_and_the_command_state_both_epsilons_and_what_one_rests_on(analyst):

@@ -157,4 +157,4 @@ def test_refusals_name_the_cause(author):
         connection.execute("update ldp__protocols set fingerprint = 'v1-0'")
     assert "changed since" in author.refused(command)
     author.project.published.write_text("not a database")
-    assert "could not be read" in author.refused(command)
+    assert "cannot be read" in author.refused(command)

@@ -18,6 +18,7 @@ from geoldp.geo.districts import district_alphabet
 FIRST_WEEK = date(2026, 3, 2)
 MARGIN_OF_ERROR = 20
 LEAST_RELEASED = 30
+STATEMENT = "Each report protects one check-in at epsilon 2. The worst case over a week is 14."
 CENTRE = h3.latlng_to_cell(40.758, -73.9855, 8)
 CITY = Alphabet.from_h3("place", h3.grid_disk(CENTRE, 1))
 # Three squares in a row, from west to east.
@@ -107,6 +108,7 @@ def publish(folder, alphabets, counts, *, smoothed=None, health=(), note=None, r
                 "worst_week": 14.0,
                 "worst_month": 62.0,
                 "worst_year": 732.0,
+                "statement": STATEMENT,
             }
         ),
         "protocol_parts": pd.DataFrame(

@@ -61,9 +61,9 @@ def demo_project(directory: Path | None) -> Project:
 def run_demo(project: Project) -> Iterator[str]:
     import duckdb
 
+    from geoldp.api.maps import write_map
     from geoldp.building.build import build
     from geoldp.cli.printing.build_report import summarize
-    from geoldp.maps.write import write_map
     from geoldp.planning.privacy import CROWD_RESTS_ON
 
     yield "A synthetic city: every check-in is invented, encoded and randomized inside `dbt build`."

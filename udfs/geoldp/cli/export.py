@@ -24,7 +24,7 @@ def command(folder: Path, file_format: str) -> None:
     Each table becomes DIR/NAME.parquet or DIR/NAME.csv. Rows about a place gain its centre as `lat` and
     `lon`, and ldp__cells also its shape as `wkt`.
     """
-    from geoldp.export.write import SPREADSHEET_ROWS, export_tables
+    from geoldp.export.tables import SPREADSHEET_ROWS, export_tables
 
     files = export_tables(Project.current().published, folder, file_format)
     n_rows = sum(file.n_rows for file in files)

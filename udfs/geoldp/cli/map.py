@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -30,7 +31,9 @@ from geoldp.project import Project
     metavar="YYYY-MM-DD",
     help="Any day in the one period to draw. By default HTML holds all, and PNG and GeoJSON the latest.",
 )
-@click.option("--include-strays", is_flag=True, help="Keep periods far from the others in a page.")
+@click.option(
+    "--include-strays", "with_strays", is_flag=True, help="Keep periods far from the others in a page."
+)
 @click.option(
     "--layer",
     type=click.Choice(["unbiased", "smoothed", "change", "trend"]),
@@ -43,39 +46,16 @@ from geoldp.project import Project
     "--where", metavar="PART=VALUE", multiple=True, help="Fix another part of a product. Repeat for each."
 )
 @click.option("--title", help="The heading; by default the protocol's id.")
-def command(
-    protocol_id: str,
-    output: Path,
-    boundary: Path | None,
-    name_property: str | None,
-    region_set: str | None,
-    basemap: str | None,
-    attribution: str | None,
-    period: datetime | None,
-    include_strays: bool,
-    layer: str,
-    part: str | None,
-    where: tuple[str, ...],
-    title: str | None,
-) -> None:
+def command(output: Path, period: datetime | None, where: tuple[str, ...], **options: Any) -> None:
     """Draw a map, or a bar chart for a question that is not about places."""
-    from geoldp.maps.write import write_map
+    from geoldp.api.maps import write_map
 
     written = write_map(
         Project.current().published,
-        protocol_id,
-        output,
-        boundary=boundary,
-        name_property=name_property,
-        region_set=region_set,
-        basemap=basemap,
-        attribution=attribution,
+        output=output,
         period=period.date() if period else None,
-        with_strays=include_strays,
-        title=title,
-        layer=layer,
-        part=part,
         where=dict(condition.partition("=")[::2] for condition in where),
+        **options,
     )
     latest = written.latest
     held = latest.label if len(written.periods) == 1 else f"{len(written.periods):,} periods"

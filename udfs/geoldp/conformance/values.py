@@ -8,7 +8,7 @@ from geoldp.conformance.counts import Counts
 from geoldp.conformance.sample import Sample
 from geoldp.device.mechanisms import Mechanism
 
-_BLOCKS = 8
+_RANGES = 8
 _TRUTHS_ON_THEIR_OWN = 32
 _MAX_TRUTHS_BY_VALUES = 10_000_000
 
@@ -43,5 +43,5 @@ def value_counts(sample: Sample, mechanism: Mechanism) -> Iterator[Counts]:
     n = sent.sum()
     yield Counts("Reports with value {}", sent, n, expected / n)
     # A slight lean towards low values, as from modulo bias, shows only when values are pooled.
-    ends = np.unique(np.arange(1, _BLOCKS) * (bound - 1) // _BLOCKS)
+    ends = np.unique(np.arange(1, _RANGES) * (bound - 1) // _RANGES)
     yield Counts("Reports with a value up to {}", sent.cumsum()[ends], n, expected.cumsum()[ends] / n, ends)

@@ -1,1 +1,1 @@
-"""The published tables as files, for BI tools and spreadsheets."""
+"""The results as files for other tools: tables for BI tools and spreadsheets, and GeoJSON."""

@@ -14,7 +14,7 @@ from typing import BinaryIO, Literal, TextIO, cast
 from geoldp.device.errors import InvalidInput
 
 MAX_LINE_BYTES = 2_000_000
-BLOCK_BYTES = MAX_LINE_BYTES // 4  # As many characters stay within the limit.
+CHUNK_BYTES = MAX_LINE_BYTES // 4  # As many characters stay within the limit.
 
 Format = Literal["parquet", "json_lines", "json_array", "delimited"]
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"BZh91AY")
@@ -58,13 +58,13 @@ def not_utf8(path: Path) -> InvalidInput:
     return InvalidInput(f'{path} is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet).')
 
 
-def blocks_of_lines(path: Path) -> Iterator[str]:
+def chunks_of_lines(path: Path) -> Iterator[str]:
     """The text in pieces that end where a line does. An overlong line is refused before it is all read."""
     with open_text(path) as text:
-        while block := text.read(BLOCK_BYTES) + text.readline(MAX_LINE_BYTES + 1):
-            if len(block.removesuffix("\n").rpartition("\n")[2].encode()) > MAX_LINE_BYTES:
+        while chunk := text.read(CHUNK_BYTES) + text.readline(MAX_LINE_BYTES + 1):
+            if len(chunk.removesuffix("\n").rpartition("\n")[2].encode()) > MAX_LINE_BYTES:
                 raise InvalidInput(f"{path} has a line of more than {MAX_LINE_BYTES:,} bytes, the limit.")
-            yield block
+            yield chunk
 
 
 def find_format(path: Path) -> Format:
@@ -89,7 +89,7 @@ def digest_of(path: Path, limit: int = sys.maxsize) -> tuple[str, int]:
     """The SHA-256 of the first `limit` unzipped bytes, and how many there were."""
     digest, n_bytes = hashlib.sha256(), 0
     with open_bytes(path) as stream:
-        while block := stream.read(min(BLOCK_BYTES, limit - n_bytes)):
-            digest.update(block)
-            n_bytes += len(block)
+        while chunk := stream.read(min(CHUNK_BYTES, limit - n_bytes)):
+            digest.update(chunk)
+            n_bytes += len(chunk)
     return digest.hexdigest(), n_bytes

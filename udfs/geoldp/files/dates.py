@@ -7,7 +7,7 @@ from geoldp.device.errors import InvalidInput
 from geoldp.files.conversions import as_text
 from geoldp.files.engine import Connection, shown
 
-STRAY_SHARE = 0.01
+MAX_UNREAD_SHARE = 0.01
 
 _ISO = r"[1-9]\d{3}-\d\d-\d\d"
 # 1979 to 2033. Further out, a run of digits could be a date and an hour, such as 2026030418.
@@ -69,7 +69,7 @@ def year_last_formats(
 ) -> list[str]:
     """How dates such as 03/04/2026 in the query `rows` are read. Nothing is guessed.
 
-    Where that is in doubt the column is refused, unless they are a few strays, which are left unread.
+    Where that is in doubt the column is refused, unless they are so few that they are left unread.
     """
     if is_temporal(kind):
         return []
@@ -84,7 +84,7 @@ def year_last_formats(
     try:
         order = _settle_order(days, where, order)
     except InvalidInput:
-        if sum(counts[day] for day in days) > STRAY_SHARE * sum(counts.values()):
+        if sum(counts[day] for day in days) > MAX_UNREAD_SHARE * sum(counts.values()):
             raise
         return []
     formats = [f"%{order[0]}{mark}%{order[1]}{mark}%{year}" for year in "yY" for mark in "-/."]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.content import blocks_of_lines, not_utf8
+from geoldp.files.content import chunks_of_lines, not_utf8
 
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 50
@@ -41,7 +41,7 @@ def split_fields(lines: Iterable[str], separator: str) -> list[str]:
 
 def find_header(path: Path, expected: Sequence[str]) -> Header:
     """The first line that holds the most expected names; where none holds any, the first of the widest."""
-    lines = [f"{line}\n" for line in next(blocks_of_lines(path), "").split("\n", MAX_TITLE_LINES + 1)]
+    lines = [f"{line}\n" for line in next(chunks_of_lines(path), "").split("\n", MAX_TITLE_LINES + 1)]
     lines = lines[: MAX_TITLE_LINES + 1]
     if "\0" in lines[0]:
         raise not_utf8(path)

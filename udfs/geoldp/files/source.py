@@ -20,7 +20,7 @@ from geoldp.device.errors import InvalidInput
 from geoldp.files.content import (
     MAX_LINE_BYTES,
     Format,
-    blocks_of_lines,
+    chunks_of_lines,
     find_format,
     is_gzipped,
     open_bytes,
@@ -130,8 +130,8 @@ def _plain_file(path: Path, file_format: Format, header: Header | None, copy: Pa
             return copy
         # Blank lines stand in for the title and for rows of bare separators, so that line numbers stay true.
         n_title_lines = len(header.lines_above) if header else 0
-        for block in blocks_of_lines(path):
-            lines = "\n" * (n_title_lines + 1) + block.split("\n", n_title_lines)[-1]
+        for chunk in chunks_of_lines(path):
+            lines = "\n" * (n_title_lines + 1) + chunk.split("\n", n_title_lines)[-1]
             plain.write(re.sub(rf"\n[ {SEPARATORS}]+(?=\n|\Z)", "\n", lines)[1:])
             n_title_lines = 0
     return copy

@@ -44,7 +44,7 @@ class Estimates:
 
         This is the quasi-likelihood of a variance that is linear between the rate and the estimate. It is
         normal where many reports support a cell and Poisson where few do. A normal one would take a single
-        stray report at a high epsilon for proof of a visit.
+        false report at a high epsilon for proof of a visit.
         """
         counts = self.counts[:, None]
         at_rate = self.variance_around(rates)

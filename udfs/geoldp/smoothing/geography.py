@@ -15,7 +15,7 @@ from geoldp.smoothing.estimates import Floats
 # A cell says little of a neighbour that is thousands of times smaller, and has too many of them.
 _WIDEST_RESOLUTION_GAP = 3
 # Ties an island's mean level to the map's, so that the field's correlation reaches across the island.
-_ISLAND_ANCHOR = 3.0
+_ISLAND_PRECISION = 3.0
 # Beyond this, a far larger cell would make any report from a small one look impossible.
 _WIDEST_AREA_RATIO = 7.0**5
 _FEWEST_CELLS_WITH_A_MIDDLE = 7
@@ -57,7 +57,7 @@ def _field(links: sparse.csr_array) -> tuple[BlockMatrix, Floats, NDArray[np.int
     """The field's precision matrix, each cell's variance under it, and each cell's island."""
     blocks, links = split_into_blocks(links)
     _, islands = connected_components(links, directed=False)
-    diagonal = links.sum(axis=1) + _ISLAND_ANCHOR / np.bincount(islands)[islands]
+    diagonal = links.sum(axis=1) + _ISLAND_PRECISION / np.bincount(islands)[islands]
     precision = BlockMatrix.of(sparse.diags_array(diagonal) - links, blocks)
     nothing = np.zeros(len(islands))
     with THREADS.limit(limits=1):

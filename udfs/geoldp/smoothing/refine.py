@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-import duckdb
 import h3
 import numpy as np
 
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
-from geoldp.files.engine import first_line
 from geoldp.project import Project
+from geoldp.results.support import read_support
 from geoldp.smoothing.estimates import Estimates
 from geoldp.smoothing.geography import Geography
 from geoldp.smoothing.smooth import smooth
@@ -86,43 +85,9 @@ def _density_around(cell: str, densities: Mapping[str, float]) -> float:
 
 def read_pooled_estimates(project: Project, protocol: Protocol, since: date | None) -> Estimates:
     """The protocol's published periods as one, in reports. A product's other parts are summed out."""
-    if not project.published.exists():
-        raise InvalidInput(f"There is no {project.published.name} yet. Load reports and run `geoldp build`.")
-    scope = [protocol.id, since or date.min]
-    try:
-        with duckdb.connect(project.published, read_only=True) as connection:
-            built = connection.execute(
-                "select fingerprint from ldp__protocols where protocol_id = ?", [protocol.id]
-            ).fetchall()
-            rows = connection.execute(
-                """
-                select sum(support_count), sum(n_reports) from ldp__cell_estimates
-                where protocol_id = ? and period_end > ?
-                group by cell_index order by cell_index
-                """,
-                scope,
-            ).fetchall()
-            [(n_cap_periods,)] = connection.execute(
-                """
-                select count(distinct date_trunc(?, report_date)) from ldp__daily_tallies
-                where protocol_id = ? and period_end > ? and n_reports > 0
-                """,
-                [protocol.report_period or "day", *scope],
-            ).fetchall()
-    except duckdb.Error as error:
-        raise InvalidInput(
-            f"{project.published} could not be read: {first_line(error)}. Run `geoldp build` to replace it."
-        ) from error
-    if built and built != [(protocol.fingerprint,)]:
-        raise InvalidInput(f"Protocol {protocol.id} has changed since the last build. Run `geoldp build`.")
-    if not rows:
-        when = f"a period that reaches {since}" if since else "any period"
-        raise InvalidInput(
-            f"The last build has no reports of protocol {protocol.id} in {when}. "
-            "Load some and run `geoldp build`."
-        )
-    joint = Estimates.of_fresh_reports([support for support, _ in rows], rows[0][1], protocol.p, protocol.q)
-    joint = _with_repeated_noise(joint, protocol, n_cap_periods)
+    support = read_support(project.published, protocol, since)
+    joint = Estimates.of_fresh_reports(support.counts, support.n_reports, protocol.p, protocol.q)
+    joint = _with_repeated_noise(joint, protocol, support.n_cap_periods)
     by_part = joint.counts.reshape([alphabet.size for alphabet in protocol.alphabets])
     by_cell = np.moveaxis(by_part, map_position(protocol), 0)
     by_cell = by_cell.reshape(len(by_cell), -1)

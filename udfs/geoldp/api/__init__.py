@@ -1,0 +1,1 @@
+"""Whole tasks that join several features, for the commands and for Python programs."""

@@ -1,0 +1,132 @@
+"""Writing one protocol's map or bar chart from published.duckdb."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+
+from geoldp.device.errors import InvalidInput
+from geoldp.drawing import words
+from geoldp.drawing.atlas import Atlas, Border
+from geoldp.drawing.views import View, choose_view, list_views
+from geoldp.export.geojson import render_geojson
+from geoldp.geo.boundary import read_boundaries, read_named_boundaries
+from geoldp.page.basemap import parse_basemap
+from geoldp.page.render import render_html
+from geoldp.project.atomic import draft_of
+from geoldp.results.estimates import ProtocolResults
+from geoldp.results.periods import Period, latest
+from geoldp.results.reading import read_results
+from geoldp.text import counted
+
+
+@dataclass(frozen=True)
+class Written:
+    periods: tuple[Period, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def latest(self) -> Period:
+        return latest(self.periods)
+
+
+def write_map(
+    published: Path,
+    protocol_id: str,
+    output: Path,
+    *,
+    boundary: Path | None = None,
+    name_property: str | None = None,
+    period: date | None = None,
+    with_strays: bool = False,
+    title: str | None = None,
+    layer: str = "unbiased",
+    part: str | None = None,
+    where: Mapping[str, str] | None = None,
+    region_set: str | None = None,
+    basemap: str | None = None,
+    attribution: str | None = None,
+) -> Written:
+    """Write HTML, PNG or GeoJSON, by the output's suffix. `period` is any day in the one period to draw."""
+    suffix = output.suffix.lower()
+    if suffix not in (".html", ".png", ".geojson") or output.is_dir():
+        raise InvalidInput(f"--output must name a file that ends in .html, .png or .geojson, not {output}.")
+    if boundary is not None and output.exists() and output.samefile(boundary):
+        raise InvalidInput(f"--output {output} would overwrite the boundary. Choose another name.")
+    if layer not in words.LAYERS:
+        raise InvalidInput(f"--layer is one of {', '.join(words.LAYERS)}, not {layer!r}.")
+    if name_property is not None and boundary is None:
+        raise InvalidInput("--name-property names the features of a --boundary. Give one.")
+    if attribution is not None and basemap is None:
+        raise InvalidInput("--attribution credits the tiles of a --basemap. Give one.")
+    if basemap is not None and suffix != ".html":
+        raise InvalidInput("Only a page can show a --basemap. Write .html, or leave it out.")
+    tiles = None if basemap is None else parse_basemap(basemap, attribution)
+
+    results = read_results(
+        published, protocol_id, day=period, latest_only=suffix != ".html", with_strays=with_strays
+    )
+    views = list_views(results, part)
+    view = choose_view(views, where or {}, region_set)
+    if not view.is_map and (suffix == ".geojson" or boundary or tiles or layer != "unbiased"):
+        raise InvalidInput(
+            f"This question of {protocol_id} is not about places, so it has no GeoJSON, boundary, basemap or "
+            "layers. Write .html or .png for a bar chart."
+        )
+    _check_layer(results, view, layer)
+
+    notes = []
+    if results.n_strays_left_out and suffix == ".html":
+        notes.append(
+            f"Left out {counted(results.n_strays_left_out, 'stray period')}, far from the others in time. "
+            "--include-strays shows them."
+        )
+    borders = _read_borders(boundary, name_property) if boundary else []
+    atlas = Atlas(results, borders, for_tiles=tiles is not None)
+    if boundary and suffix == ".geojson":
+        notes.append("GeoJSON holds only the cells. Open the boundary as a layer of its own.")
+    elif boundary and not atlas.boundary:
+        notes.append(f"{boundary} lies far from the cells and is not drawn. GeoJSON puts longitude first.")
+
+    title = title or protocol_id
+    if suffix == ".geojson":
+        content = render_geojson(results, view, atlas)
+    elif suffix == ".html":
+        content = render_html(
+            results, views, view, atlas, title=title, layer=layer, basemap=tiles, is_part_named=bool(part)
+        )
+    else:
+        # Matplotlib takes a second to import, which the other formats need not pay.
+        from geoldp.pictures.render import render_png
+
+        content, font_notes = render_png(results, view, atlas, title=title, layer=layer)
+        notes += font_notes
+    try:
+        with draft_of(output) as draft:
+            draft.write_bytes(content)
+    except OSError as error:
+        raise InvalidInput(f"{output} could not be written: {error.strerror}.") from None
+    return Written(results.periods, tuple(notes))
+
+
+def _check_layer(results: ProtocolResults, view: View, layer: str) -> None:
+    if layer == "unbiased":
+        return
+    values = getattr(view.estimates, layer)
+    if np.isnan(values[0 if layer == "trend" else results.periods.index(latest(results.periods))]).all():
+        lacks = {
+            "smoothed": "smoothed map",
+            "change": "test of change, which needs the period before,",
+            "trend": "trend, which needs several whole periods,",
+        }[layer]
+        raise InvalidInput(
+            f"The last build has no {lacks} for this view of {results.protocol_id}. Leave out --layer."
+        )
+
+
+def _read_borders(path: Path, name_property: str | None) -> list[Border]:
+    if name_property is None:
+        return [Border("", shape) for shape in read_boundaries(path)]
+    return [Border(name, shape) for name, shape in read_named_boundaries(path, name_property).items()]

@@ -1,0 +1,1 @@
+"""What the page, the pictures and GeoJSON share: views of the results, places, words and colours."""

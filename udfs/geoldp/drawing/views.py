@@ -1,0 +1,143 @@
+"""What can be drawn: a map, flows or bars, by cell or by region, whole or in slices."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import product
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geoldp.device.errors import InvalidInput
+from geoldp.files.engine import shown
+from geoldp.results.estimates import Axis, Estimates, ProtocolResults, State, Table
+
+Fixed = tuple[tuple[Axis, int], ...]
+
+
+@dataclass(frozen=True)
+class View:
+    """The items of a table in which some axes vary, and each of the others has one value."""
+
+    table: Table
+    axes: tuple[Axis, ...]
+    fixed: Fixed = ()
+
+    @property
+    def is_map(self) -> bool:
+        return all(axis.is_map for axis in self.axes)
+
+    @property
+    def is_flows(self) -> bool:
+        return self.is_map and len(self.axes) == 2
+
+    @property
+    def where(self) -> dict[str, str]:
+        return {axis.part: axis.values[at] for axis, at in self.fixed}
+
+    def stride(self, axis: Axis) -> int:
+        return prod(self.table.shape[self.table.axes.index(axis) + 1 :])
+
+    @property
+    def first(self) -> int:
+        return sum(at * self.stride(axis) for axis, at in self.fixed)
+
+    @property
+    def columns(self) -> NDArray[np.int64]:
+        grids = np.ix_(*(np.arange(len(axis.values)) * self.stride(axis) for axis in self.axes))
+        return np.ravel(self.first + sum(grids))
+
+    @property
+    def estimates(self) -> Estimates:
+        estimates = self.table.estimates.take(self.columns)
+        # Ranks among all of a product's cells say nothing of the order within a slice.
+        unranked = np.broadcast_to(np.nan, estimates.count.shape)
+        return replace(estimates, rank_low=unranked, rank_high=unranked) if self.fixed else estimates
+
+
+def list_views(results: ProtocolResults, part_name: str | None) -> list[View]:
+    """The views of one part, the default first. Without a map part or a name, all the parts as bars."""
+    parts = results.parts
+    names = [part.part for part in parts]
+    if part_name is not None and part_name not in names:
+        raise InvalidInput(
+            f"{results.protocol_id} has no part {shown(part_name)}. Its parts: {', '.join(names)}."
+        )
+    maps = [part.part for part in parts if part.is_map]
+    if len(parts) > 1 and part_name is None and not maps:
+        margins = [view for part in parts for view in _wholes(results, part)]
+        return [View(results.tables[0], parts), *margins]
+    drawn = parts[names.index(part_name or (maps or names)[0])]
+    return [*_wholes(results, drawn), *_slices(results, (drawn,))]
+
+
+def page_views(results: ProtocolResults, views: list[View]) -> list[View]:
+    """On a page, two map parts are flows. The totals of each end stay on offer."""
+    flows = _flows(results, views[0])
+    return [*flows, *(view for end in results.ends for view in _wholes(results, end))] if flows else views
+
+
+def flows_behind(results: ProtocolResults, view: View) -> View | None:
+    """The flows of which a map of one end shows the totals, or those from or to one place."""
+    rest = {axis.part: axis.values[at] for axis, at in view.fixed if axis not in results.ends}
+    level = view.axes[0].region_set
+    matches = (each for each in _flows(results, view) if each.axes[0].region_set == level)
+    return next((each for each in matches if each.where == rest), None)
+
+
+def _flows(results: ProtocolResults, view: View) -> list[View]:
+    ends = [axis.part for axis in results.ends]
+    if view.axes[0].part not in ends:
+        return []
+    pairs = [table for table in results.tables if [axis.part for axis in table.axes] == ends]
+    return [*(View(table, table.axes) for table in pairs), *_slices(results, results.ends)]
+
+
+def _wholes(results: ProtocolResults, part: Axis) -> list[View]:
+    return [View(table, (axis,)) for axis in results.levels(part) if (table := results.table(axis))]
+
+
+def _slices(results: ProtocolResults, axes: tuple[Axis, ...]) -> list[View]:
+    others = [part for part in results.parts if part not in axes]
+    if not others:
+        return []
+    choices = product(*(range(len(part.values)) for part in others))
+    return [View(results.tables[0], axes, tuple(zip(others, choice, strict=True))) for choice in choices]
+
+
+def choose_view(views: list[View], where: Mapping[str, str], region_set: str | None) -> View:
+    sets = list(dict.fromkeys(view.axes[0].region_set for view in views if view.axes[0].region_set))
+    if region_set is not None and region_set not in sets:
+        raise InvalidInput(
+            f"The last build has no region set {shown(region_set)} here. It has: {', '.join(sets) or 'none'}."
+        )
+    if region_set is not None and where:
+        raise InvalidInput("Regions are estimated over all slices together. Leave out --where or --regions.")
+    for view in views:
+        if view.where == where and view.axes[0].region_set == (region_set or ""):
+            return view
+    sliced = next((view for view in views if view.fixed), None)
+    if sliced is None:
+        raise InvalidInput(
+            "--where needs a protocol over several alphabets, and a map part or --part to draw."
+        )
+    example = " ".join(f"--where {shown(f'{name}={value}')}" for name, value in sliced.where.items())
+    raise InvalidInput(
+        f"--where must give one known value for each part that is not drawn, such as {example}."
+    )
+
+
+def slice_totals(results: ProtocolResults, view: View) -> Table:
+    """The total of this slice and of its like, over the axes that it fixes."""
+    axes = tuple(axis for axis, _ in view.fixed)
+    if table := results.table(*axes):
+        return table
+    # No margin is published over several parts. The sum is unbiased, but its cells' intervals do not add.
+    cells = view.table
+    summed = tuple(1 + cells.axes.index(axis) for axis in view.axes)
+    count = cells.estimates.count.reshape(-1, *cells.shape).sum(axis=summed).reshape(len(results.periods), -1)
+    has_any = cells.estimates.is_released.reshape(-1, *cells.shape).any(axis=summed).reshape(count.shape)
+    null = np.broadcast_to(np.nan, count.shape)
+    states = tuple(State(flag, None, "A sum over several parts has no range.") for flag in (False, True))
+    state = (has_any & (count > 0)).astype(np.int64)
+    return Table(axes, Estimates(count, null, null, null, null, null, null, null, null[:1], state, states))

@@ -1,0 +1,112 @@
+"""The plain words that the page and the picture share."""
+
+import math
+import re
+from itertools import pairwise
+
+from geoldp.results.estimates import Axis, ProtocolResults, Table
+from geoldp.results.periods import Period
+
+LAYERS = {"unbiased": "Estimate", "smoothed": "Smoothed", "change": "Change", "trend": "Trend"}
+SUPPRESSION_REASONS = {
+    "not_significant": "It cannot be told from noise.",
+    "below_floor": "It is under the smallest count that may be shown.",
+    "no_interval": "It has no range that can be trusted.",
+}
+BARS_NOTE = "Lines are 95% ranges. A grey line with no bar is unknown, not zero."
+# What each health check means for a reader. Its own detail is for whoever runs the collection.
+PROBLEMS = {
+    "sample_size": "There are too few reports for the precision that was planned, so the ranges are wide.",
+    "signal": "Nothing stands out from the noise, so any pattern here may be chance.",
+    "other_share": "Many reports come from outside the map, so it shows only a part of the activity.",
+    "region_mismatch": "Some regions' hexagons fit their borders badly, which their ranges do not allow for.",
+    "rejections": "Some reports could not be used. Unless they were repeats, the counts are too low.",
+    "stray_days": "Some reports are dated far from all the others, probably by a wrong clock.",
+    "deleted_reports": "Some reports were deleted, so the counts of their days are too low.",
+    "fingerprints": "Some phones did not confirm which version of the question they answered.",
+    "participation": "Far more or fewer phones answered than expected, so the totals may be wrong.",
+    "crowd": "Too few phones took part to hide in a crowd, so they had less privacy than planned.",
+    "batches": "This period counts whole weeks, so its counts need not compare with another's.",
+    "epsilon_drift": "The reports do not look as they should. Do not rely on this period's numbers.",
+}
+_TIME = re.compile(r"(^|[^a-z])(hour|time|daypart|year|date)s?([^a-z]|$)", re.IGNORECASE)
+
+
+def value_labels(axis: Axis) -> list[str]:
+    if axis.kind != "buckets" or axis.region_set:
+        return list(axis.values)
+    below, above = ("before", "later") if _TIME.search(axis.alphabet) else ("under", "more")
+    edges = [value[1:].partition(",")[0] for value in axis.values[1:]]
+    between = [f"{low} to {below} {high}" for low, high in pairwise(edges)]
+    return [f"{below} {edges[0]}", *between, f"{edges[-1]} or {above}"]
+
+
+def level_name(axis: Axis) -> str:
+    if axis.is_parents:
+        return f"Larger hexagons (H3 level {axis.region_set.removeprefix('h3_res_')})"
+    return axis.region_set or {"h3": "Hexagons", "districts": "Districts"}.get(axis.kind, "Answers")
+
+
+def noun(axis: Axis) -> str:
+    """What one of its values is."""
+    if not axis.is_map:
+        return "group" if axis.region_set else "answer"
+    if axis.region_set and not axis.is_parents:
+        return "region"
+    return "hexagon" if axis.kind == "h3" else "district"
+
+
+def basis(period: Period) -> str:
+    """What the numbers of a period rest on."""
+    reports = f"{period.n_reports:,} randomized report{'' if period.n_reports == 1 else 's'}"
+    if period.is_scaled:
+        return f"{reports} from a sample, scaled up to about {period.total:,.0f} {period.counted_unit}."
+    return f"{reports}. Counts are {period.counted_unit}."
+
+
+def notices(period: Period) -> list[tuple[str, str, str]]:
+    """The status, plain words and any technical detail of all that a reader must know before the numbers."""
+    found = []
+    if period.is_stray:
+        stray = "This period lies far from the others. Its reports probably have wrong dates."
+        found.append(("warn", stray, ""))
+    if period.is_partial:
+        length = (period.end - period.start).days
+        cause = "It is not complete"
+        if period.n_days < length:
+            cause = f"It has reports on {period.n_days} of its {length} days"
+        partial = f"{cause}, so its counts are lower than a whole period's. Compare shares."
+        found.append(("partial", partial, ""))
+    for _, check, status, detail in period.warnings:
+        found.append((status, PROBLEMS[check], detail) if check in PROBLEMS else (status, detail, ""))
+    return found
+
+
+def layer_notes(results: ProtocolResults, table: Table) -> dict[str, str]:
+    rate = f"{100 * results.false_discovery_rate:.3g}%"
+    empty = f"On average, up to {rate} of the coloured ones are empty."
+    if not table.has_release_test:
+        empty = "About 1 in 40 of the empty ones is coloured by chance."
+    tests = "This is about shares of all, not counts. Grey may have changed too, by less than the noise."
+    calibrated = f"{tests} On average, up to {rate} of the coloured ones are false alarms."
+    # A note on any row says that the rate is not promised there. Whoever shows a period adds its notes.
+    has_notes = any(state.change_note for state in table.estimates.states)
+    return {
+        "unbiased": f"Grey is unknown, not zero: too few to tell from the noise. {empty}",
+        "smoothed": (
+            "A model's best guess, which borrows from nearby places and, where it can, earlier periods. "
+            "It has no ranges, and is flat where the reports show no shape."
+        ),
+        "change": tests if has_notes else calibrated,
+        "trend": calibrated,
+    }
+
+
+def amount(count: float, low: float, high: float, period: Period) -> str:
+    """An estimate with its range; or, for one that is not released and so NaN, what can still be said."""
+    if not math.isnan(count):
+        return f"about {count:,.0f}" + ("" if math.isnan(low) else f" ({low:,.0f} to {high:,.0f})")
+    if math.isnan(high) or high >= period.total:
+        return "too few reports to say"
+    step = 10 ** max(len(f"{high:.0f}") - 2, 0)
+    return f"at most about {math.ceil(high / step) * step:,}"

@@ -1,1 +1,0 @@
-"""Reading published.duckdb, for the features that show or export it."""

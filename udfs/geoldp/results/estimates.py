@@ -1,0 +1,147 @@
+"""One protocol's published numbers, as tables of periods by items."""
+
+from dataclasses import dataclass, field, fields, replace
+from datetime import date
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from geoldp.results.periods import Period
+from geoldp.results.privacy import Privacy
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Region:
+    members: tuple[int, ...]  # Indices into the values of its part.
+    outside_share: float | None = None
+    missed_share: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The values of one part of a question, or the regions of one set that groups them."""
+
+    part: str
+    alphabet: str
+    kind: str  # Of the alphabet.
+    values: tuple[str, ...] = field(repr=False)
+    shapes: tuple[str, ...] = field(default=(), repr=False)  # Of a district alphabet.
+    region_set: str = ""
+    regions: tuple[Region, ...] = field(default=(), repr=False)
+
+    @property
+    def is_map(self) -> bool:
+        return self.kind in ("h3", "districts")
+
+    @property
+    def n_places(self) -> int:
+        """The values but for `other`, which ends a map."""
+        return len(self.values) - (self.is_map and not self.region_set)
+
+    @property
+    def is_parents(self) -> bool:
+        return self.region_set.startswith("h3_res_")
+
+
+@dataclass(frozen=True)
+class State:
+    is_released: bool
+    suppression_reason: str | None
+    interval_note: str | None
+    change_note: str | None = None
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Each array has a row for each period and a column for each item; NaN stands for null."""
+
+    count: Floats
+    standard_error: Floats
+    low: Floats
+    high: Floats
+    smoothed: Floats
+    rank_low: Floats
+    rank_high: Floats
+    change: Floats  # In share since the period before; 0 where the test cannot tell.
+    trend: Floats  # In share a period, likewise. It has one row, for all periods.
+    state: NDArray[np.int64]  # An index into states.
+    states: tuple[State, ...]
+
+    @property
+    def is_released(self) -> NDArray[np.bool_]:
+        return np.array([state.is_released for state in self.states])[self.state]
+
+    @property
+    def released(self) -> Floats:
+        return np.where(self.is_released, self.count, np.nan)
+
+    def take(self, columns: NDArray[np.int64]) -> "Estimates":
+        arrays: dict[str, Any] = {
+            each.name: getattr(self, each.name)[:, columns] for each in fields(self) if each.name != "states"
+        }
+        return replace(self, **arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    axes: tuple[Axis, ...]  # Its items are their product, row-major.
+    estimates: Estimates
+    trend_span: tuple[date, date] | None = None  # First and last day.
+    has_release_test: bool = True  # Otherwise an item is shown when its interval lies above zero.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(axis.values) for axis in self.axes)
+
+
+@dataclass(frozen=True)
+class Quantile:
+    period_start: date
+    part: str
+    quantile: float
+    bucket: str
+    low: str | None
+    high: str | None
+
+
+@dataclass(frozen=True)
+class ProtocolResults:
+    protocol_id: str
+    false_discovery_rate: float
+    allows_several_answers: bool
+    privacy: Privacy
+    parts: tuple[Axis, ...]
+    region_sets: tuple[Axis, ...]
+    periods: tuple[Period, ...]
+    n_strays_left_out: int
+    tables: tuple[Table, ...]  # The cells, then margins, regions and flows.
+    quantiles: tuple[Quantile, ...]
+
+    @property
+    def ends(self) -> tuple[Axis, ...]:
+        """The origin and the destination, which are the first two map parts; or nothing."""
+        maps = tuple(part for part in self.parts if part.is_map)
+        return maps[:2] if len(maps) > 1 else ()
+
+    def table(self, *axes: Axis) -> Table | None:
+        return next((table for table in self.tables if table.axes == axes), None)
+
+    def levels(self, part: Axis) -> list[Axis]:
+        """A part, and then its region sets."""
+        return [part, *(axis for axis in self.region_sets if axis.part == part.part)]
+
+
+def shown_range(estimates: Estimates, periods: tuple[Period, ...]) -> tuple[Floats, Floats]:
+    """Intervals as a reader can use them: whole, and within what a count can be.
+
+    Noise can put a whole interval below zero. Cut off there it would claim an exact count, so at least half
+    of its width is kept. A sample's total is an estimate itself, and bounds nothing.
+    """
+    most = np.array([[np.inf if period.is_scaled else period.total] for period in periods])
+    half = (estimates.high - estimates.low) / 2
+    low = np.minimum(estimates.low, most - half).clip(0)
+    high = np.minimum(np.maximum(estimates.high, half), most)
+    return np.floor(low), np.ceil(high)

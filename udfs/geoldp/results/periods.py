@@ -1,0 +1,105 @@
+"""A protocol's periods: the days that each really has, its warnings, and which of them to draw."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from geoldp.device.errors import InvalidInput
+from geoldp.results.published import Published
+from geoldp.results.published_format import periods_table
+
+
+class Problem(NamedTuple):
+    """A row of ldp__health that is not `ok`."""
+
+    period_start: date | None  # None where it is about the whole protocol.
+    check: str
+    status: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Period:
+    start: date
+    end: date  # The day after its last.
+    first_day: date
+    last_day: date
+    n_days: int  # With reports.
+    is_partial: bool
+    is_latest: bool
+    is_stray: bool
+    n_reports: int
+    total: float
+    counted_unit: str
+    warnings: tuple[Problem, ...]
+
+    @property
+    def label(self) -> str:
+        return span(self.first_day, self.last_day) + (" (partial)" if self.is_partial else "")
+
+    @property
+    def is_scaled(self) -> bool:
+        """The reports are a sample, and stand for more than their number."""
+        return round(self.total) != self.n_reports
+
+
+def span(first: date, last: date) -> str:
+    ending = f"{last.day} {last:%b %Y}"
+    if last == first:
+        return ending
+    year = "" if last.year == first.year else f" {first.year}"
+    return f"{first.day} {first:%b}{year} to {ending}"
+
+
+def read_periods(published: Published, protocol_id: str) -> list[Period]:
+    health = published.rows(
+        """select cast(period_start as date), check_name, status, detail from ldp__health
+        where protocol_id = ? and status <> 'ok' order by status, check_name""",
+        protocol_id,
+    )
+    rows = published.rows(
+        f"""select cast(period_start as date), cast(cells.period_end as date), first_day, last_day, n_days,
+            periods.is_partial, periods.is_latest, periods.is_stray,
+            cells.n_reports, cells.estimated_total, cells.counted_unit
+        from ldp__cell_estimates as cells
+        inner join {periods_table(published.tables)} as periods using (protocol_id, period_start)
+        where protocol_id = ? and cell_index = 0 order by 1""",
+        protocol_id,
+    )
+    if not rows:
+        raise InvalidInput(
+            f"The last build counted no report for {protocol_id}. Load some and run `geoldp build`; "
+            "ldp__rejections shows any that were rejected."
+        )
+    is_all_time = any(row.get("period") == "all" for row in published.records("ldp__build"))
+    periods = []
+    for start, end, first_day, last_day, n_days, is_partial, is_latest, is_stray, n, total, unit in rows:
+        if is_all_time:
+            is_partial = False
+        elif not is_partial:
+            # A whole period keeps its name even if its first or last day happened to have no report.
+            first_day, last_day = start, end - timedelta(days=1)
+        days = start, end, first_day, last_day, n_days
+        flags = bool(is_partial), bool(is_latest), bool(is_stray)
+        warnings = tuple(Problem(*row) for row in health if row[0] in (start, None))
+        periods.append(Period(*days, *flags, int(n), float(total), unit, warnings))
+    return periods
+
+
+def latest(periods: list[Period] | tuple[Period, ...]) -> Period:
+    return next((period for period in periods if period.is_latest), periods[-1])
+
+
+def choose_periods(
+    periods: list[Period], protocol_id: str, *, day: date | None, latest_only: bool, with_strays: bool
+) -> list[Period]:
+    """The period that holds `day`; without one, the latest period or all of them."""
+    real = [period for period in periods if not period.is_stray] or periods
+    if day is None:
+        return [latest(real)] if latest_only else periods if with_strays else real
+    if held := [period for period in periods if period.start <= day < period.end]:
+        return held
+    raise InvalidInput(
+        f"No period with reports for {protocol_id} holds {day}. "
+        f"The first starts on {real[0].start} and the last on {real[-1].start}."
+    )
