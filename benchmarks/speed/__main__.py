@@ -7,6 +7,7 @@ import click
 
 from benchmarks.speed import (
     client,
+    collector,
     districts,
     large_maps,
     load,
@@ -34,7 +35,7 @@ SERVER_PARTS = {
     "large": large_maps.large_maps,
     "page": page.page,
 }
-PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle")
+PARTS = ("commands", "client", "districts", *SERVER_PARTS, "shuffle", "serve", "serve-memory")
 
 
 @click.command()
@@ -61,6 +62,10 @@ def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
             rows += districts.measure()
         if "shuffle" in parts:
             rows += shuffle.measure(folder, scale)
+        if "serve" in parts:
+            rows += collector.speed(folder, scale, repeats)
+        if "serve-memory" in parts:
+            rows += collector.memory(folder, scale)
     print("\n| work | geoldp | baseline | unit | ratio | target | |\n" + "| --- " * 7 + "|")
     for row in rows:
         figures = f"{row.ours:.3g} | {row.baseline:.3g} | {row.unit} | {row.ratio:.3g}"

@@ -20,6 +20,7 @@ COMMANDS = (
     "protocol",
     "regions",
     "simulate",
+    "serve",
     "shuffle",
     "load",
     "build",

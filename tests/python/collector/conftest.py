@@ -1,0 +1,1 @@
+from support.collector import serve  # noqa: F401
