@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @click.option("--protocol", "protocol_id", metavar="ID", help="The protocol of reports that name none.")
 @click.option("--tallies", is_flag=True, help="The files are one export of counts, with a column n_reports.")
 @click.option("--again", is_flag=True, help="Load a file even if the same content was loaded before.")
+@click.option("--delete", is_flag=True, help="Remove each file once its reports are in the warehouse.")
 @click.option(
     "--date-order",
     type=click.Choice(["dmy", "mdy"]),
@@ -35,6 +36,7 @@ def command(
     protocol_id: str | None,
     tallies: bool,
     again: bool,
+    delete: bool,
     date_order: str | None,
     key_files: tuple[Path, ...],
 ) -> None:
@@ -49,8 +51,10 @@ def command(
 
     if tallies and key_files:
         raise click.UsageError("--tallies are not sealed, so they take no --private-key.")
+    if tallies and delete:
+        raise click.UsageError("--delete is for report files. Remove an export of --tallies yourself.")
     opener = _opener(key_files) if key_files else None
-    load = load_tallies if tallies else partial(load_files, open_sealed=opener)
+    load = load_tallies if tallies else partial(load_files, open_sealed=opener, delete=delete)
     load(
         Project.current(),
         files,

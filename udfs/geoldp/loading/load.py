@@ -8,6 +8,7 @@ from geoldp.device.errors import InvalidInput
 from geoldp.files.content import EmptyFile
 from geoldp.files.engine import Connection
 from geoldp.files.paths import TABLE_SUFFIXES, find_files
+from geoldp.loading.deletion import Deletion
 from geoldp.loading.history import Content, History
 from geoldp.loading.progress import watched
 from geoldp.loading.report_file import REPORT_COLUMNS, Opener, Reading, ReportFile, open_reports
@@ -39,6 +40,7 @@ def load_files(
     *,
     protocol_id: str | None = None,
     again: bool = False,
+    delete: bool = False,
     date_order: str | None = None,
     open_sealed: Opener | None = None,
     say: Callable[[str], None] = lambda line: None,
@@ -47,7 +49,7 @@ def load_files(
     """Load files, folders and globs. Refused files raise one InvalidInput, after the others are loaded."""
     reading = Reading(protocol_id, date_order, open_sealed)
     files, refusals = files_to_load(paths, say)
-    results = []
+    results, deletion = [], Deletion(files if delete else ())
     with project.lock(), open_warehouse(project) as connection, watched(connection, files, progress) as queue:
         connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
         # Trying these on every column takes a tenth of a load, and bit packing makes the file as small.
@@ -64,6 +66,7 @@ def load_files(
             except InvalidInput as refusal:
                 refusals.append(str(refusal))
     tell_repeats(results, say)
+    deletion.remove([result.path for result in results], say)
     if len(refusals) == 1:
         raise InvalidInput(f"{refusals[0]} Nothing was loaded from it.")
     if refusals:
