@@ -1,5 +1,8 @@
 import { Device, indexedDbStorage, Outbox, Protocol } from "geoldp";
 
+/** The address of `geoldp serve`, which the bundler fills in. */
+declare const COLLECTOR_URL: string;
+
 const form = document.forms[0] as HTMLFormElement;
 
 function show(id: string, text: unknown): void {
@@ -10,8 +13,12 @@ async function main(): Promise<void> {
   const protocol = await Protocol.parse(await (await fetch("protocol.json")).text());
   const storage = indexedDbStorage();
   const device = await Device.open(protocol, storage);
+  const isShuffled = Boolean(protocol.rules.crowd);
+  form.token.parentElement.hidden = !isShuffled;
+  const headers = () => ({ Authorization: `Bearer ${form.token.value}` });
+  const endpoint = isShuffled ? { shuffler: { url: COLLECTOR_URL, headers } } : { url: COLLECTOR_URL };
   // These waits are short, so that you can watch. An app keeps the defaults.
-  const outbox = new Outbox(storage, { url: "/reports", maxDelayMs: 3000, retryMs: 1000, timeoutMs: 5000 });
+  const outbox = new Outbox(storage, { ...endpoint, maxDelayMs: 3000, retryMs: 1000, timeoutMs: 5000 });
   outbox.start();
 
   async function checkIn(): Promise<string> {
