@@ -11,7 +11,7 @@ from support.loading import load, project, save, sql  # noqa: F401 (project is a
 SHAPES = {
     "value": lambda n: f"{n % 7}",
     "value,fingerprint": lambda n: f"{n % 7},f{n % 2}",
-    "value,report_id": lambda n: f"{n % 7},{n % 200 or ''}",
+    "value,report_id": lambda n: f"{n % 7},{n % 210 if n % 5 else ''}",
     "value,device_id": lambda n: f"{n % 7},d{n % 11}",
     "bits": lambda n: f'"[{n % 5},{5 + n % 7}]"',
 }
@@ -27,13 +27,12 @@ def test_any_order_of_a_file_is_stored_alike(columns):
     assert rows == rows[:300] * 3
 
 
-def test_among_copies_in_one_file_no_payload_is_favoured():
-    """Of 2,000 fair choices, 900 to 1,100 fall on one side in all but one run of 100,000. Sorting gives 0."""
-    lines = (f"p,2026-03-04,{value},id{n}\n" for n in range(2000) for value in (0, 1))
+def test_among_copies_in_one_file_the_first_stays_first():
+    lines = (f"p,2026-03-04,{(n + copy) % 3},id{n}\n" for copy in range(3) for n in range(300))
     load(save("a.csv", "protocol_id,report_date,value,report_id\n" + "".join(lines)))
-    firsts = "select arg_min(value, load_position) as value from ldp_reports group by report_id"
-    [(n_ones,)] = sql(f"select sum(value) from ({firsts})")
-    assert 900 <= n_ones <= 1100
+    copies = dict(sql("select report_id, list(value order by load_position) from ldp_reports group by 1"))
+    ids = sql("select n, md5('id' || n)::uuid from range(300) as numbers(n)")
+    assert copies == {report_id: [(n + copy) % 3 for copy in range(3)] for n, report_id in ids}
 
 
 def test_loads_keep_their_day_and_their_order_but_no_time():

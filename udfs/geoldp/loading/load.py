@@ -8,6 +8,7 @@ from geoldp.device.errors import InvalidInput
 from geoldp.files.content import EmptyFile
 from geoldp.files.engine import Connection
 from geoldp.files.paths import TABLE_SUFFIXES, find_files
+from geoldp.files.source import ROW_NUMBER
 from geoldp.loading.deletion import Deletion
 from geoldp.loading.history import Content, History
 from geoldp.loading.progress import watched
@@ -124,7 +125,8 @@ def _without_order(reports: ReportFile) -> str:
     """Neighbours in a file often come from one device, so rows are stored in an order of their own."""
     columns = ", ".join(REPORT_COLUMNS)
     if reports.columns & {"report_id", "bits", "device_id"}:
-        return f"select {columns} from ({reports.converted}) order by {STORED_ORDER}"
+        # The file's order decides only among copies of an id, of which the first counts.
+        return f"select {columns} from ({reports.converted}) order by {STORED_ORDER}, {ROW_NUMBER}"
     # Few rows differ, and sorting one of each is much quicker.
     counts = f"select {columns}, count(*) as n_copies from ({reports.converted}) group by {columns}"
     distinct = f"{counts} order by {STORED_ORDER}"

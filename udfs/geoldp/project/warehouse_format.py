@@ -7,9 +7,10 @@ from geoldp.device.errors import InvalidInput
 from geoldp.files.engine import Connection
 
 FORMAT_VERSION = 3
-# The order of one file's rows. It depends only on what they hold, and favours no payload among the copies of
-# an id. Days stay together, so that a build skips old ones.
-STORED_ORDER = "report_date, hash(report_id, value, bits, protocol_id, fingerprint, device_id)"
+# The order of one file's rows, which depends only on what they hold. Copies of an id tie. Days stay together,
+# so that a build skips old ones.
+STORED_ORDER = """report_date,
+    if(report_id is null, hash(value, bits, protocol_id, fingerprint, device_id), hash(report_id))"""
 
 _TABLES = f"""
     create table if not exists ldp_format as select {FORMAT_VERSION} as format_version;
