@@ -1,6 +1,7 @@
 """What `geoldp serve` accepts and refuses, and how an operator sets it up."""
 
 import gzip
+import json
 import re
 import socket
 import subprocess
@@ -85,6 +86,12 @@ def test_bad_lines_fail_no_request_and_are_counted(server):
         'geoldp_lines_dropped_total{reason="unreadable"}': 2,
         'geoldp_lines_dropped_total{reason="wrong_mode"}': 2,
     }
+
+
+def test_a_json_array_of_reports_is_refused_and_not_dropped_unseen(server):
+    for indent in (None, 2):
+        answer = server.post(json.dumps([report(), report()], indent=indent).encode())
+        assert answer.status == 400 and "JSON Lines" in answer.text
 
 
 def test_a_body_over_the_limit_is_refused_however_it_comes(server):

@@ -120,6 +120,8 @@ class _Intake:
         if len(body) >= SMALL_BYTES:  # Towards the rate limit, it counts as several requests.
             self._rate_limit.charge(upload.address, len(body) // SMALL_BYTES)
         cleaned = clean(body, sender, self._settings.keep_device_id)
+        if not cleaned.n_stored and body.lstrip().startswith(b"[") and b'"protocol_id"' in body:
+            raise Refusal(400, "Send JSON Lines, with one report a line, and not a JSON array.")
         del body
         self._counts.n_unreadable += cleaned.n_unreadable
         self._counts.n_wrong_mode += cleaned.n_wrong_mode
