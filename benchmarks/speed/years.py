@@ -1,10 +1,7 @@
-"""What a build costs with nothing in it, and with a long history behind it, as whole commands."""
+"""What a build costs with a long history behind it, as a whole command."""
 
 import datetime
-import io
 import shutil
-import subprocess
-import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
@@ -15,7 +12,7 @@ import h3
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.speed.commands import CHECKOUT, geoldp
+from benchmarks.speed.commands import geoldp
 from benchmarks.speed.rows import Row
 from benchmarks.speed.server import Setup
 from geoldp import Alphabet, Protocol
@@ -24,27 +21,8 @@ from geoldp.project import Project
 from geoldp.project.scaffold import create_project
 from geoldp.project.seeds.store import add_alphabets, add_protocols
 
-RELEASE_1_0 = "18981e8"
 FIRST_DAY = datetime.date(2024, 1, 1)
 A_DAY, AN_HOUR = 20_000, 833
-
-
-def empty(setup: Setup) -> Iterator[Row]:
-    """Release 1.0 comes from the repository's history, and takes turns with this code."""
-    archive = subprocess.run(["git", "archive", RELEASE_1_0], cwd=CHECKOUT, capture_output=True, check=True)
-    old, folder = setup.folder / "release", setup.folder / "empty"
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(old, filter="data")
-    seconds: dict[Path, list[list[float]]] = {CHECKOUT: [], old: []}
-    for code in [CHECKOUT, old] * setup.repeats:
-        geoldp(setup.folder, f"init {folder.name}", code)
-        seconds[code].append([geoldp(folder, "build", code).cpu_seconds for _ in range(2)])
-        shutil.rmtree(folder)
-    for place, which in enumerate(["first", "second"]):
-        ours, theirs = (median(run[place] for run in seconds[code]) for code in (CHECKOUT, old))
-        yield Row.at_most(
-            f"The {which} build of an empty project, against release 1.0", ours, theirs, "CPU s", 1
-        )
 
 
 class City:

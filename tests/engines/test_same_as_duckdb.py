@@ -1,13 +1,18 @@
 """Every SQL mart equals DuckDB's, through a first build, late reports and an expiry."""
 
 import json
+import math
+from functools import partial
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
 from geoldp.api.maps import write_map
+from geoldp.building.dbt import BuildFailed, run_dbt
+from geoldp.publishing.fetch import fetch, open_scratch
 from geoldp.publishing.publish_target import publish_target
 from support.consumer import CHECKOUT
 from support.parity import DAYS, PROTOCOLS, TALLIES, assert_same, batches, write_seeds
@@ -107,6 +112,31 @@ def test_the_published_files_are_the_same(published, query):
             answers.append(connection.sql(query).to_arrow_table())
     assert len(answers[1]) > 0
     assert_same(*answers)
+
+
+def test_rows_come_whole_through_several_pages(engine, tmp_path):
+    n = 120_001
+    rows = pa.table(
+        {
+            "Number": pa.array(range(n), pa.int64()),
+            "share": [math.nan, -math.inf, None, *(1 / number for number in range(3, n))],
+            "label": ["007", "", 'a "b",\n{c} \\ é', None, *["2024-01-01"] * (n - 4)],
+            "bits": pa.array([[1, 2], [], *[None] * (n - 2)], pa.list_(pa.int32())),
+            "instant": pa.array([1_700_000_000_123_456] * n, pa.timestamp("us", "UTC")),
+        }
+    )
+    engine.store("wide", rows)
+    dbt = partial(run_dbt, engine.project)
+    fetch(dbt, {"wide": "select * from app.wide"}, tmp_path / "scratch.duckdb", lambda doing: None)
+    with open_scratch(tmp_path / "scratch.duckdb") as connection:
+        found = connection.sql("from wide order by 1").to_arrow_table()
+    pd.testing.assert_frame_equal(found.to_pandas(), rows.to_pandas(), check_exact=True)
+    assert found["share"].null_count == 1
+
+
+def test_publish_refuses_other_settings(published, engine):
+    with pytest.raises(BuildFailed, match="ldp_floor: 10, and it is now 3"):
+        publish_target(engine.project, variables="ldp_floor: 3")
 
 
 def test_the_published_file_makes_a_map(published, tmp_path):

@@ -1,5 +1,7 @@
 """Another project installs the package, with its own untidy tables and no Python plugin."""
 
+from contextlib import chdir
+
 import duckdb
 import pytest
 from click.testing import CliRunner
@@ -89,6 +91,25 @@ def test_compile_gives_the_sql_that_a_build_runs(built, project):
     [as_built] = [result.node.compiled_code for result in built[0] if result.node.name == "stg_ldp__reports"]
     [result] = run_dbt(project, ["compile", "--select", "stg_ldp__reports"])
     assert result.node.compiled_code == as_built
+
+
+def test_publish_refuses_tables_from_other_seeds_or_settings(built, project):
+    def refusal(*arguments):
+        with chdir(project.root):
+            result = CliRunner().invoke(main, ["publish", *arguments], catch_exceptions=False)
+        assert result.exit_code == 1 and not project.published.exists()
+        return result.output
+
+    assert "ldp_floor: 10, and it is now 3" in refusal("--vars", "ldp_floor: 3")
+    seed = project.seed("ldp_regions")
+    seed.write_text(seed.read_text().replace("first", "renamed"))
+    assert "our_regions.csv has changed" in refusal()
+    run_dbt(project, ["seed", "--select", "our_regions"])
+    assert "other alphabets, protocols or regions" in refusal()
+    run_dbt(project, ["run", "--select", "stg_ldp__regions", "int_ldp__settings"])
+    assert "No run has built all" in refusal()
+    run_dbt(project, ["run"])
+    run_dbt(project, ["run", "--select", "int_ldp__settings"])
 
 
 def test_publish_takes_the_profile_and_target_of_the_project(built, project, monkeypatch):

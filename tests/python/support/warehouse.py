@@ -70,7 +70,7 @@ class Warehouse:
         self.execute(f"insert into {table} by name from new_rows", new_rows=pa.Table.from_pylist(rows))
 
     def build(self, period=None, full_refresh=False):
-        return build(self.project, period, full_refresh)
+        return build(self.project, period, full_refresh).results
 
     def query(self, sql, **tables):
         return query(self.project.published, sql, **tables)

@@ -7,18 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir, contextmanager
 from typing import Any
 
-from dbt.adapters.duckdb.connections import DuckDBConnectionManager
-from dbt.adapters.factory import get_adapter_by_type
-from dbt.artifacts.schemas.run import RunResult
-from dbt.cli.main import cli, dbtRunner, dbtRunnerResult
-from dbt.contracts.graph.nodes import ModelNode
-from dbt_common.exceptions import DbtRuntimeError
+from dbt.cli.main import dbtRunner, dbtRunnerResult
 
 from geoldp.device.errors import GeoldpError
 from geoldp.project import Project
 from geoldp.project.warehouse import full_disk
 
 Status = Callable[[str], None]
+Listener = Callable[[Any], None]
 
 _MOST_FAILURES_TOLD = 3
 _UNSOUND_ROWS = (
@@ -42,10 +38,13 @@ def run_dbt(
     status: Status = lambda doing: None,
     *,
     finds_profile: bool = False,
-) -> list[RunResult]:
+    manifest: Any = None,
+    listener: Listener = lambda event: None,
+) -> list[Any]:
     """The results of a run in which nothing failed. `status` hears what is running whenever that changes.
 
     The profile is the one in the project's folder, unless dbt `finds_profile` as it does on the command line.
+    A `manifest` from `parse` saves parsing again. `listener` hears every event of dbt's.
     """
     running: list[str] = []
     refusals: list[str] = []  # An operation's result does not say why it failed.
@@ -64,9 +63,8 @@ def run_dbt(
             return
         status(f"{n_done} steps done" + "".join(f", running {name}" for name in running[:1]))
 
-    with _inside(project, finds_profile):
-        outcome = _invoke(project, arguments, listen)
-    results: list[RunResult] = list(getattr(outcome.result, "results", []))
+    outcome = _invoke(project, dbtRunner(manifest, [listen, listener]), arguments, finds_profile)
+    results = list(getattr(outcome.result, "results", []))
     if not outcome.success:
         failures = refusals or [_explain(result) for result in results if result.status in ("error", "fail")]
         message = "\n".join([*failures[:_MOST_FAILURES_TOLD], "The full log is logs/dbt.log."])
@@ -74,28 +72,18 @@ def run_dbt(
     return results
 
 
-@contextmanager
-def connected(
-    project: Project, flags: Sequence[str], *, finds_profile: bool
-) -> Iterator[tuple[list[ModelNode], Any]]:
-    """The project's models, and dbt's adapter with a connection to the target."""
-    with _inside(project, finds_profile):
-        manifest: Any = _invoke(project, ["parse", *flags]).result
-        adapter: Any = get_adapter_by_type(manifest.metadata.adapter_type)  # type: ignore[no-untyped-call]
-        try:
-            with adapter.connection_named("geoldp"):
-                yield [node for node in manifest.nodes.values() if isinstance(node, ModelNode)], adapter
-        except DbtRuntimeError as error:
-            raise BuildFailed(_unwrapped(str(error))) from None
-        finally:
-            adapter.cleanup_connections()
+def parse(project: Project, flags: Sequence[str] = (), *, finds_profile: bool = False) -> Any:
+    """dbt's manifest of the project."""
+    return _invoke(project, dbtRunner(), ["parse", "--no-write-json", *flags], finds_profile).result
 
 
-def _invoke(project: Project, arguments: Sequence[str], *listeners: Callable[[Any], None]) -> dbtRunnerResult:
+def _invoke(
+    project: Project, runner: dbtRunner, arguments: Sequence[str], finds_profile: bool
+) -> dbtRunnerResult:
     logging.raiseExceptions = False  # or a full disk prints a traceback for each line of dbt's log
-    outcome = dbtRunner(callbacks=list(listeners)).invoke(
-        [*arguments, "--project-dir", ".", *_LOG_TO_FILE_ONLY]
-    )
+    # dbt looks for profiles.yml here first, and the path to the warehouse in it is relative.
+    with _as_if_a_process(finds_profile), chdir(project.root):
+        outcome = runner.invoke([*arguments, "--project-dir", ".", *_LOG_TO_FILE_ONLY])
     if isinstance(outcome.exception, KeyboardInterrupt):
         raise outcome.exception
     if outcome.exception:
@@ -105,23 +93,26 @@ def _invoke(project: Project, arguments: Sequence[str], *listeners: Callable[[An
 
 
 @contextmanager
-def _inside(project: Project, finds_profile: bool) -> Iterator[None]:
-    """Hides the variables that stand for dbt's flags: they are meant for some other dbt project."""
+def _as_if_a_process(finds_profile: bool) -> Iterator[None]:
+    """Hides the variables that stand for dbt's flags, which are meant for some other dbt project, and closes
+    the DuckDB file afterwards. dbt documents no way to do either, so only this function knows its internals.
+    """
+    from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+    from dbt.cli.main import cli
+
     variables = [option.envvar for command in cli.commands.values() for option in command.params]
     names = {name for one in variables for name in ([one] if isinstance(one, str) else one or ())}
     names |= {name.replace("DBT_", "DBT_ENGINE_", 1) for name in names}
     names = {name for name in names if not (finds_profile and name.endswith(_PROFILE_VARIABLES))}
     hidden = {name: os.environ.pop(name) for name in names if name in os.environ}
     try:
-        # dbt looks for profiles.yml here first, and the path to the warehouse in it is relative.
-        with chdir(project.root):
-            yield
+        yield
     finally:
         DuckDBConnectionManager.close_all_connections()  # type: ignore[no-untyped-call]
         os.environ.update(hidden)
 
 
-def _explain(result: RunResult) -> str:
+def _explain(result: Any) -> str:
     if result.status == "fail":
         is_generic = result.node.name.endswith("_has_sound_rows")
         why = _UNSOUND_ROWS if is_generic else result.node.description

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from geoldp.building.build import prepare
 from geoldp.building.dbt import Status, run_dbt
 from geoldp.project import Project
+from geoldp.project.package import install_package
+from geoldp.project.seeds.store import check_seeds
 from geoldp.project.warehouse import open_warehouse, rewrite
 
 _READ_BY_THE_FREEZE = ("+int_ldp__protocols", "stg_ldp__reports")
@@ -27,7 +28,10 @@ def expire(
 ) -> Expiry:
     """Each step leaves a warehouse that builds right, and a second run completes an interrupted one."""
     with project.lock():
-        prepare(project)
+        # A locked or newer warehouse gets one line here, where dbt would give a traceback.
+        with open_warehouse(project):
+            check_seeds(project)
+            install_package(project)
         results = run_dbt(
             project, ["build", "--indirect-selection", "empty", "--select", *_READ_BY_THE_FREEZE], status
         )

@@ -13,18 +13,18 @@ from geoldp.project import Project
     help="The period of each estimate. It is kept for later builds; at first it is a week from Monday.",
 )
 @click.option("--full-refresh", is_flag=True, help="Compute everything again, not only what changed.")
-def command(period: str | None, full_refresh: bool) -> None:
+@click.option(
+    "--forget-deleted", is_flag=True, help="Stop counting reports that were deleted from the reports table."
+)
+def command(period: str | None, full_refresh: bool, forget_deleted: bool) -> None:
     """Build the estimates with dbt, test them, and replace published.duckdb."""
     from geoldp.building.build import build
     from geoldp.cli.printing.build_report import summarize
 
     project = Project.current()
     with progress("Building") as status:
-        results = build(project, period, full_refresh, status)
+        built = build(project, period, full_refresh, status, forget_deleted=forget_deleted)
     for line in summarize(project.published):
         click.echo(line)
-    for result in results:
-        if result.status == "warn" and result.node.name != "ldp_health_is_ok":  # told in full above
-            click.echo(
-                f"WARN {result.node.name} (rows: {result.failures}): {result.node.description.strip()}"
-            )
+    for warning in built.warnings:
+        click.echo(f"WARN {warning}")

@@ -8,7 +8,8 @@ from geoldp.project import Project
 
 @click.command("publish")
 @click.option("--target", metavar="NAME", help="The target of your dbt profile, if not its default.")
-def command(target: str | None) -> None:
+@click.option("--vars", "variables", metavar="YAML", help="The --vars that you gave `dbt build`, if any.")
+def command(target: str | None, variables: str | None) -> None:
     """Copy what `dbt build` made to published.duckdb.
 
     For a dbt project of your own, on DuckDB, Postgres or Spark. It runs the package's tests first, and adds
@@ -19,6 +20,6 @@ def command(target: str | None) -> None:
 
     project = Project.current()
     with progress("Publishing") as status:
-        publish_target(project, target, status)
+        publish_target(project, target, status, variables)
     for line in summarize(project.published):
         click.echo(line)

@@ -41,8 +41,11 @@ def _part(settings: Mapping[str, Any], name: str) -> Mapping[str, Any]:
 
 
 def rendered(settings: Mapping[str, Any], name: str, default: str = "") -> str:
-    """As dbt renders it. Importing dbt to ask would take longer than most loads."""
-    text = str(settings.get(name, default))
+    return render(str(settings.get(name, default)))
+
+
+def render(text: str) -> str:
+    """A setting as dbt renders it. Importing dbt to ask would take longer than most loads."""
     if "{" not in text:
         return text
     from jinja2 import TemplateError
