@@ -46,7 +46,8 @@
             {% set n_pages = run_query('select count(*) from ' ~ source).rows[0][0] | int // (5 * page_rows) + 1 %}
             {% for page in range(n_pages) %}
                 {% set lines = run_query(
-                    "select to_json(struct(*), map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX',"
+                    "select to_json(struct(*), map('ignoreNullFields', 'false',"
+                    ~ " 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX',"
                     ~ " 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')) as line from " ~ source
                     ~ ' where pmod(xxhash64(' ~ exact | join(', ') ~ '), ' ~ n_pages ~ ') = ' ~ page
                 ).columns[0].values() %}
