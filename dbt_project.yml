@@ -1,5 +1,5 @@
 name: geoldp
-version: "1.1.0"
+version: "1.2.0"
 config-version: 2
 require-dbt-version: [">=1.11.0", "<2.0.0"]
 
@@ -18,17 +18,30 @@ flags:
 
 models:
   geoldp:
-    +materialized: ldp_incremental
+    +materialized: table
+    +incremental_strategy: append
+    +on_schema_change: append_new_columns
+    +pre-hook: "{{ geoldp.ldp_prepare() }}"
+    +post-hook: "{{ geoldp.ldp_analyze() }}"
     staging:
       +materialized: view
+    intermediate:
+      health:
+        +materialized: view
     marts:
+      # The intermediate models store the rows. A mart that only chooses the published columns is a view of them.
+      +materialized: view
       +contract:
         # The types depend on no project's data, so the demo checks them, and no other build pays for that.
         enforced: "{{ (target.name == 'geoldp_demo') | as_bool }}"
       +meta:
         ldp_publish: true
-      ldp__functions:
-        +enabled: "{{ target.type == 'duckdb' }}"
+      # Postgres drops a view with the table that it reads, so these would be missing during every build.
+      ldp__periods: &small
+        +materialized: "{{ 'table' if target.type == 'postgres' else 'view' }}"
+      ldp__rejections: *small
+      ldp__cell_trends: *small
+      ldp__region_trends: *small
     demo:
       +enabled: "{{ target.name == 'geoldp_demo' }}"
 

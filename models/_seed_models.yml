@@ -6,7 +6,7 @@ models:
     description: >
       One row for each protocol, with the probabilities that decode its reports. For a single-bit question, p
       and q are those of yes.
-    columns: &protocols_columns
+    columns:
       - &protocol_id
         name: protocol_id
         data_type: string
@@ -107,42 +107,52 @@ models:
         name: n_parts
         data_type: bigint
         description: The number of alphabets in the product; 1 for most protocols.
-      - name: contribution
+      - &contribution
+        name: contribution
         data_type: string
         description: "What devices report: check-ins or answers."
-      - name: payload
+      - &payload
+        name: payload
         data_type: string
         description: "The report column that the mechanism fills: value or bits."
-      - name: index_bound
+      - &index_bound
+        name: index_bound
         data_type: bigint
         description: A payload's integers are less than this.
       - &p
         name: p
         data_type: double
         description: The probability that a report supports the cell that its device is in.
-      - name: memo_p
+      - &memo_p
+        name: memo_p
         data_type: double
         description: p of the stored answer.
       - &q
         name: q
         data_type: double
         description: The probability that a report supports the cell when its device is elsewhere.
-      - name: memo_q
+      - &memo_q
+        name: memo_q
         data_type: double
         description: q of the stored answer.
-      - name: pair_inside
+      - &pair_inside
+        name: pair_inside
         data_type: double
         description: The probability of supporting two given cells, from one of them.
-      - name: memo_pair_inside
+      - &memo_pair_inside
+        name: memo_pair_inside
         data_type: double
         description: pair_inside of the stored answer.
-      - name: pair_outside
+      - &pair_outside
+        name: pair_outside
         data_type: double
         description: The probability of supporting two given cells, from neither.
-      - name: memo_pair_outside
+      - &memo_pair_outside
+        name: memo_pair_outside
         data_type: double
         description: pair_outside of the stored answer.
-      - name: bits_length
+      - &bits_length
+        name: bits_length
         data_type: bigint
         description: How many elements `bits` must have. Null for any number.
       - &retired_on
@@ -180,11 +190,6 @@ models:
 
   - name: ldp__protocol_parts
     description: One row for each alphabet of each protocol.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__protocol_parts_has_sound_rows
-          arguments:
-            key: protocol_id, part_position
     columns: &protocol_parts_columns
       - *protocol_id
       - name: part_position
@@ -209,57 +214,66 @@ models:
 
   - name: ldp__cells
     description: One row for each protocol and cell.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__cells_has_sound_rows
-          arguments:
-            key: protocol_id, cell_index
-    columns: &cells_columns
+    columns:
       - *protocol_id
       - &cell_index
         name: cell_index
         data_type: bigint
         description: The cell's place in the alphabet, from 0.
-      - name: cell
+      - &cell
+        name: cell
         data_type: string
         description: An H3 id, a label, a bucket or `other`. A product's parts are joined by ` | `.
-      - name: is_other
+      - &is_other
+        name: is_other
         data_type: boolean
         description: Whether the cell, or a part of it, is everything outside a map.
-      - name: part_1_name
+      - &part_1_name
+        name: part_1_name
         data_type: string
         description: The name of the first part.
-      - name: part_1_index
+      - &part_1_index
+        name: part_1_index
         data_type: bigint
         description: The index of that value in the first alphabet.
-      - name: part_1_value
+      - &part_1_value
+        name: part_1_value
         data_type: string
         description: The value of the first part.
-      - name: part_2_name
+      - &part_2_name
+        name: part_2_name
         data_type: string
         description: The name of the second part.
-      - name: part_2_index
+      - &part_2_index
+        name: part_2_index
         data_type: bigint
         description: The index of that value in the second alphabet.
-      - name: part_2_value
+      - &part_2_value
+        name: part_2_value
         data_type: string
         description: The value of the second part.
-      - name: part_3_name
+      - &part_3_name
+        name: part_3_name
         data_type: string
         description: The name of the third part.
-      - name: part_3_index
+      - &part_3_index
+        name: part_3_index
         data_type: bigint
         description: The index of that value in the third alphabet.
-      - name: part_3_value
+      - &part_3_value
+        name: part_3_value
         data_type: string
         description: The value of the third part.
-      - name: part_4_name
+      - &part_4_name
+        name: part_4_name
         data_type: string
         description: The name of the fourth part.
-      - name: part_4_index
+      - &part_4_index
+        name: part_4_index
         data_type: bigint
         description: The index of that value in the fourth alphabet.
-      - name: part_4_value
+      - &part_4_value
+        name: part_4_value
         data_type: string
         description: The value of the fourth part.
       - *p
@@ -437,12 +451,78 @@ models:
       - name: depth
         description: Lower for a problem that is closer to the cause.
       - name: problem
-        description: The seed, the row, the fault and the mend.
+        description: The seed, the row, the fault and what to do.
 
   - name: int_ldp__protocols
     description: Fails, naming the row, when a seed is wrong. Every estimate depends on it.
-    columns: *protocols_columns
+    columns:
+      - *protocol_id
+      - *alphabet_id
+      - *fingerprint
+      - *mechanism
+      - *epsilon
+      - *subset_size
+      - *prime
+      - *dimension
+      - *truth_probability
+      - *yes_probability
+      - *yes_index
+      - *max_ticks
+      - *sample_rate
+      - *memo_epsilon
+      - *budget
+      - *budget_days
+      - *max_reports
+      - *report_period
+      - *series
+      - *floor
+      - *target_se
+      - *false_discovery_rate
+      - *population
+      - *alphabet_size
+      - *n_parts
+      - *contribution
+      - *payload
+      - *index_bound
+      - *p
+      - *memo_p
+      - *q
+      - *memo_q
+      - *pair_inside
+      - *memo_pair_inside
+      - *pair_outside
+      - *memo_pair_outside
+      - *bits_length
+      - *retired_on
+      - *crowd_size
+      - *crowd_epsilon
+      - *crowd_delta
+      - *crowd_worst_week
+      - *crowd_worst_month
+      - *crowd_worst_year
+      - *public_key
+      - name: n_in_series
+        description: How many protocols its series has.
 
   - name: int_ldp__cells
     description: One row for each protocol and cell.
-    columns: *cells_columns
+    columns:
+      - *protocol_id
+      - *cell_index
+      - *cell
+      - *is_other
+      - *part_1_name
+      - *part_1_index
+      - *part_1_value
+      - *part_2_name
+      - *part_2_index
+      - *part_2_value
+      - *part_3_name
+      - *part_3_index
+      - *part_3_value
+      - *part_4_name
+      - *part_4_index
+      - *part_4_value
+      - *p
+      - *q
+      - *fingerprint

@@ -1,9 +1,10 @@
-{# Rows of an upstream table, read while compiling. There are none before that table exists. #}
-{% macro ldp_look_up_all(relation, columns, condition='true') %}
+{# Rows of an upstream table, or of a query that needs it, read while compiling. There are none before it exists. #}
+{% macro ldp_look_up_all(relation, columns, condition='true', query=none) %}
     {%- if not execute or relation is none or load_relation(relation) is none -%}
         {%- do return([]) -%}
     {%- endif -%}
-    {%- do return(run_query('select ' ~ columns ~ ' from ' ~ relation ~ ' where ' ~ condition).rows | list) -%}
+    {%- set rows = '(' ~ query ~ ') as found' if query else relation -%}
+    {%- do return(run_query('select ' ~ columns ~ ' from ' ~ rows ~ ' where ' ~ condition).rows | list) -%}
 {% endmacro %}
 
 

@@ -36,7 +36,7 @@
 {% macro ldp_microseconds(time) %}{{ return(adapter.dispatch('ldp_microseconds', 'geoldp')(time)) }}{% endmacro %}
 {% macro default__ldp_microseconds(time) -%}
     case when {{ time }} between '0001-01-01' and '9999-12-31'
-        then cast(extract(epoch from {{ time }}) * 1000000 as bigint)
+        then cast(date_part('epoch', {{ time }}) * 1000000 as bigint)
     end
 {%- endmacro %}
 {% macro duckdb__ldp_microseconds(time) %}epoch_us({{ time }}){% endmacro %}

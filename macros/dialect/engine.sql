@@ -1,4 +1,4 @@
-{# Every model calls some of these, so they are not dispatched. The adapter for Databricks builds on that for Spark. #}
+{# The adapter for Databricks builds on that for Spark. #}
 {% macro ldp_is_supported() %}{{ return(target.type in ['duckdb', 'postgres', 'spark', 'databricks']) }}{% endmacro %}
 
 
@@ -9,14 +9,38 @@
             'geoldp runs on DuckDB, Postgres and Spark, and this target is ' ~ target.type ~ '. Leave it out with '
             ~ '`--exclude package:geoldp`. Sum the reports here, and give the sums to `geoldp load --tallies`.'
         ) -%}
-    {%- elif model.name == 'stg_ldp__protocols' and geoldp.ldp_is_building()
-        and model.config.materialized == 'incremental' -%}
+    {%- elif model.name == 'stg_ldp__protocols' and geoldp.ldp_is_building() -%}
+        {%- if model.config.materialized == 'incremental' -%}
+            {%- do exceptions.raise_compiler_error(
+                'This project makes the models of geoldp incremental, which would count reports again at each run. '
+                ~ 'Set +materialized under the name of your own project only.'
+            ) -%}
+        {%- endif -%}
+        {%- set engine = adapter.dispatch('ldp_engine_version', 'geoldp')() -%}
+        {%- do geoldp.ldp_refuse_old_engine(engine.name, run_query(engine.query).rows[0][0], engine.lowest) if engine -%}
+    {%- endif -%}
+{% endmacro %}
+
+
+{% macro ldp_refuse_old_engine(name, version, lowest) %}
+    {%- if modules.re.findall('[0-9]+', version) | map('int') | list < lowest -%}
         {%- do exceptions.raise_compiler_error(
-            'This project makes the models of geoldp incremental, which would count reports again at each run. '
-            ~ 'Set +materialized under the name of your own project only.'
+            'geoldp needs {} {} or later, and this is {}. Upgrade it.'.format(name, lowest | join('.'), version)
         ) -%}
     {%- endif -%}
 {% endmacro %}
+
+
+{# The lowest version of each engine, and how to ask for its own. #}
+{% macro default__ldp_engine_version() -%}
+    {{ return({'name': 'Postgres', 'lowest': [14], 'query': 'show server_version'}) }}
+{%- endmacro %}
+{% macro duckdb__ldp_engine_version() -%}
+    {{ return({'name': 'DuckDB', 'lowest': [1, 4], 'query': 'select version()'}) }}
+{%- endmacro %}
+{% macro spark__ldp_engine_version() -%}
+    {{ return({'name': 'Spark', 'lowest': [3, 5], 'query': 'select version()'}) }}
+{%- endmacro %}
 
 
 {#
@@ -30,5 +54,5 @@
 
 {# A statement to run after a model. The next one reads its table long before Postgres would gather statistics. #}
 {% macro ldp_analyze() -%}
-    {{ 'analyze ' ~ this if target.type == 'postgres' }}
+    {{ 'analyze ' ~ this if target.type == 'postgres' and model.config.materialized != 'view' }}
 {%- endmacro %}

@@ -63,6 +63,11 @@
 {% macro spark__ldp_plain_list(list) %}{{ list }}{% endmacro %}
 
 
+{% macro ldp_as_bigints(list) %}{{ return(adapter.dispatch('ldp_as_bigints', 'geoldp')(list)) }}{% endmacro %}
+{% macro default__ldp_as_bigints(list) %}cast({{ list }} as bigint[]){% endmacro %}
+{% macro spark__ldp_as_bigints(list) %}cast({{ list }} as array<bigint>){% endmacro %}
+
+
 {# A JSON array of integers as a list. Check the text first; it may be null. #}
 {% macro ldp_from_json(text) %}{{ return(adapter.dispatch('ldp_from_json', 'geoldp')(text)) }}{% endmacro %}
 {% macro default__ldp_from_json(text) %}cast(translate({{ text }}, '[]', '{}') as bigint[]){% endmacro %}

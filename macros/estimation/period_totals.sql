@@ -3,8 +3,8 @@
     needs. `days` has a row for each protocol_id and report_date, with period_start, period_end and n_reports.
 
     A stated population is asked once a round: each day, or as often as the report cap allows in its period.
-    It scales the reports only if their number fits it, in all and in every round. Otherwise some round was not
-    asked of everyone, and the sample rate is the unbiased scale.
+    It scales the reports only if turnout matches it, in all and in every round. Otherwise they are scaled by the
+    sample rate, which is always unbiased.
 #}
 {% macro ldp_period_totals(days, protocols) -%}
     with rounds as (
@@ -14,8 +14,8 @@
             sum(n_reports) as n_reports,
             max(population) * least(count(*), coalesce(max(max_reports), 1)) as n_asked,
             coalesce(max(sample_rate), 1) as rate
-        from {{ days }} as days
-        inner join {{ protocols }} as protocols using (protocol_id)
+        from {{ days }}
+        inner join {{ protocols }} using (protocol_id)
         group by 1, 2, 3, 4
     ),
 
@@ -46,7 +46,7 @@
                 else {{ geoldp.ldp_double('n_reports') }} / coalesce(sample_rate, 1)
             end as estimated_total
         from periods
-        inner join {{ protocols }} as protocols using (protocol_id)
+        inner join {{ protocols }} using (protocol_id)
     )
 
     select

@@ -126,17 +126,51 @@
 
     range_totals as ({{ geoldp.ldp_period_totals('range_days', 'range_protocols') }}),
 
-    range_cells as ({{ geoldp.ldp_cell_variances('range_tallies', 'range_totals', 'range_protocols', 'ldp__cells') }})
+    range_votes as (
+        select protocol_id, period_start, payload_index, cast(sum(n_votes) as bigint) as n_votes
+        from range_tallies
+        where payload_index is not null
+        group by all
+    ),
+
+    range_cells as ({{ geoldp.ldp_support_counts('range_votes', 'range_totals', 'range_protocols', 'ldp__cells') }})
+{%- endmacro %}
+
+
+{# The last steps of the models, from the support of cells or groups to range_estimates. #}
+{% macro ldp_range_estimates(support) -%}
+    range_debiased as (
+        select *, scale * {{ geoldp.ldp_debias('support_count', 'n_cells * n_reports', 'p', 'q') }} as estimated_count
+        from {{ support }}
+    ),
+
+    range_variances as ({{ geoldp.ldp_with_variance('range_debiased') }}),
+
+    range_estimates as ({{ geoldp.ldp_with_interval('range_variances') }})
+{%- endmacro %}
+
+
+{# The same for the groups in range_members. #}
+{% macro ldp_range_group_estimates(is_brief) -%}
+    range_pairs as ({{ geoldp.ldp_collinear_pairs('range_members', 'range_protocols', is_brief) }}),
+
+    range_support as (select protocol_id, period_start, cell_index, support_count, p, q from range_cells),
+
+    range_sums as ({{ geoldp.ldp_group_sums('range_members', 'range_pairs', 'range_support', 'range_totals') }}),
+
+    {{ geoldp.ldp_range_estimates('range_sums') }}
 {%- endmacro %}
 
 
 {% macro ldp_range_query() -%}
-    {{ geoldp.ldp_range_steps() }}
+    {{ geoldp.ldp_range_steps() }},
+
+    {{ geoldp.ldp_range_estimates('range_cells') }}
 
     select
         protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count,
         estimated_count, estimated_share, standard_error, ci_low, ci_high, estimated_total, counted_unit, interval_note
-    from range_cells
+    from range_estimates
 {%- endmacro %}
 
 
@@ -169,12 +203,12 @@
 
     range_members as (select *, 1 as group_id, count(*) over () as n_cells from found),
 
-    range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols', is_brief=true) }})
+    {{ geoldp.ldp_range_group_estimates(is_brief=true) }}
 
     select
         protocol_id, period_start, period_end, n_cells, n_reports,
         estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note
-    from ({{ geoldp.ldp_group_variances('range_members', 'range_couplings', 'range_cells', 'range_totals') }})
+    from range_estimates
 {%- endmacro %}
 
 
@@ -209,7 +243,7 @@
         from found
     ),
 
-    range_couplings as ({{ geoldp.ldp_group_couplings('range_members', 'range_protocols') }}),
+    {{ geoldp.ldp_range_group_estimates(is_brief=false) }},
 
     {# The outer join leaves one row with no group when the set has no region. -#}
     names as (
@@ -230,7 +264,6 @@
         protocol_id, period_start, period_end, part_name, asked_set as region_set, region, n_cells, n_reports,
         estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note
     from names
-    left join ({{ geoldp.ldp_group_variances('range_members', 'range_couplings', 'range_cells', 'range_totals') }})
-        using (group_id)
+    left join range_estimates using (group_id)
     where coalesce(n_reports, group_id - group_id) > 0
 {%- endmacro %}

@@ -36,13 +36,14 @@
             ~ 'outlive them. Make it a view again: set +materialized under the name of your own project only, and build.'
         ) -%}
     {%- endif -%}
+    {#- The view is not read, since `dbt run --empty` leaves one that shows no reports. -#}
+    {%- set reports = '(' ~ geoldp.ldp_typed_reports(geoldp.ldp_input('ldp_reports')) ~ ') as all_reports' -%}
+    {%- set live = '(select * from {} where {} and not is_future)'.format(reports, geoldp.ldp_is_live(old_cut)) -%}
     {%- set is_expiring = 'not ' ~ geoldp.ldp_is_live(cut) -%}
-    {%- set live, expiring = geoldp.ldp_live_reports(old_cut), geoldp.ldp_live_reports(old_cut, is_expiring) -%}
+    {%- set expiring = '(select * from {} as live where {})'.format(live, is_expiring) -%}
     {%- if force is not true -%}
         {%- do geoldp.ldp_refuse_waiting_reports(expiring, protocols) -%}
     {%- endif -%}
-    {%- set frozen = source('geoldp', 'ldp_frozen_tallies') -%}
-    {%- set number = geoldp.ldp_look_up(frozen, 'max(expiry_number)', 0) | int + 1 -%}
     {%- set copies -%}
         with found as ({{ geoldp.ldp_copies(live, is_expiring) }})
 
@@ -65,33 +66,72 @@
         )
     {%- endset -%}
 
+    {%- set counted = load_relation(ref('int_ldp__report_tallies')) if not geoldp.ldp_setting('ldp_forget_deleted') -%}
+    {%- do geoldp.ldp_finish_deletion(counted) if counted -%}
+    {%- set columns = 'protocol_id, report_date, reason, payload_index, n_reports, n_votes, n_without_fingerprint' -%}
     {%- set tallies -%}
-        with later_copies as (select * from ({{ copies }}) as copies where reason is not null and {{ is_expiring }}),
+        with repeats as (select * from ({{ copies }}) as copies where reason is not null and {{ is_expiring }}),
+
+        of_all_reports as ({{ geoldp.ldp_tally(expiring, protocols) }}),
+
+        of_repeats as ({{ geoldp.ldp_tally('repeats', protocols) }}),
+
+        recounted as ({{ geoldp.ldp_without_repeats('of_all_reports', 'of_repeats', 'repeats') }}),
+
+        {% if counted -%}
+        earlier as ({{ geoldp.ldp_latest_tallies(counted, geoldp.ldp_is_dated(old_cut or '1970-01-01')) }}),
+
+        days_with_deletions as (
+            select * from ({{ geoldp.ldp_days_with_deletions('earlier', live, old_cut) }}) as days
+            where report_date < date '{{ cut }}'
+        ),
+        {%- endif %}
+
+        rejected_by_date as (
+            select protocol_id, report_date, 'future_date' as reason, count(*) as n_reports
+            from {{ reports }}
+            where is_future and {{ geoldp.ldp_is_live(old_cut) }} and {{ is_expiring }}
+            group by protocol_id, report_date
+            {%- if old_cut and geoldp.ldp_record_table('ldp_frozen_tallies') %}
+            union all
+            select protocol_id, report_date, {{ geoldp.ldp_reason_for_late() }}, n_late
+            from ({{ geoldp.ldp_late_reports(reports, old_cut) }}) as late
+            where n_late > 0
+            {%- endif %}
+        ),
 
         tallies as (
-            select * from ({{ geoldp.ldp_tallies(expiring, 'later_copies', protocols) }}) as counted
-            {%- if old_cut %}
+            select recounted.*, fingerprint as protocol_fingerprint
+            from recounted
+            left join {{ protocols }} using (protocol_id)
+            {%- if counted %}
+            where not exists (
+                select 1 from days_with_deletions as kept
+                where kept.protocol_id = recounted.protocol_id and kept.report_date = recounted.report_date
+            )
             union all
-            {{ geoldp.ldp_late_tallies('(' ~ geoldp.ldp_late_reports(old_cut) ~ ')') }}
+            select {{ columns }}, protocol_fingerprint
+            from ({{ geoldp.ldp_kept_tallies('earlier', 'days_with_deletions') }}) as kept
             {%- endif %}
+            union all
+            select protocol_id, report_date, reason, null, n_reports, 0, 0, null from rejected_by_date
         ),
 
         left_behind as (
             select protocol_id, report_date, count(*) as n_rows_left, max(load_time) as last_load_time
-            from ({{ geoldp.ldp_expired_rows(cut) }}) as expired
+            from ({{ geoldp.ldp_expired_rows(reports, cut) }}) as expired
             where {{ not deletes }}
             group by protocol_id, report_date
         )
 
         select
             tallies.*,
-            protocols.fingerprint as protocol_fingerprint,
-            {{ number }} as expiry_number,
+            {{ geoldp.ldp_look_up(source('geoldp', 'ldp_frozen_tallies'), 'max(expiry_number)', 0) | int + 1 }}
+                as expiry_number,
             date '{{ cut }}' as expired_before,
             coalesce(n_rows_left, 0) as n_rows_left,
             last_load_time
         from tallies
-        left join {{ protocols }} as protocols on tallies.protocol_id = protocols.protocol_id
         left join left_behind
             on {{ geoldp.ldp_same_protocol('tallies', 'left_behind') }} and tallies.report_date = left_behind.report_date
     {%- endset -%}

@@ -20,21 +20,27 @@
 {% endmacro %}
 
 
-{# Whether a report is not before the cut: by its date, or without a usable one by its load time. #}
+{# Whether a report is not before the cut: by its date, or by its load time if that date is missing or in the future. #}
 {% macro ldp_is_live(cut) -%}
     {%- if cut -%}
-    ({{ geoldp.ldp_is_dated(cut) }} or (
-        not {{ geoldp.ldp_is_dated() }}
-        and coalesce(load_time >= {{ geoldp.ldp_day_number("date '" ~ cut ~ "'") }} * 86400000000, true)
-    ))
+    (case
+        when {{ geoldp.ldp_is_dated() }} and not is_future then report_date >= date '{{ cut }}'
+        else coalesce(load_time >= {{ geoldp.ldp_day_number("date '" ~ cut ~ "'") }} * 86400000000, true)
+    end)
     {%- else -%}
     true
     {%- endif -%}
 {%- endmacro %}
 
 
-{% macro ldp_live_reports(cut, condition='true') -%}
-    (select * from {{ ref('stg_ldp__reports') }} where {{ geoldp.ldp_is_live(cut) }} and {{ condition }})
+{# A subquery for the reports that have not expired and are not from the future. #}
+{% macro ldp_countable_reports(cut, condition='true') -%}
+    {#- Most tables have none from the future, and testing each row for that would slow every count. -#}
+    {%- set has_future = geoldp.ldp_look_up(ref('int_ldp__report_days'), 'sum(n_future)', 1) > 0 -%}
+    (
+        select * from {{ ref('stg_ldp__reports') }}
+        where {{ geoldp.ldp_is_live(cut) }} and {{ condition }}{{ ' and not is_future' if has_future }}
+    )
 {%- endmacro %}
 
 
@@ -43,7 +49,7 @@
     in the table. A load time tells the two apart. Without one only their number can: as many as were left there
     are taken for the frozen ones, and fewer for new ones after a deletion.
 #}
-{% macro ldp_late_reports(cut) -%}
+{% macro ldp_late_reports(reports, cut) -%}
     with expiries as (
         select distinct protocol_id, report_date, expiry_number, n_rows_left, last_load_time
         from {{ source('geoldp', 'ldp_frozen_tallies') }}
@@ -61,7 +67,7 @@
             count(case when load_time > last_load_time then 1 end) as n_newer,
             count(case when load_time > last_load_time then null else 1 end) as n_others,
             count(case when load_time <= last_load_time then 1 end) as n_older
-        from ({{ geoldp.ldp_expired_rows(cut) }}) as expired
+        from ({{ geoldp.ldp_expired_rows(reports, cut) }}) as expired
         left join left_behind
             on {{ geoldp.ldp_same_protocol('expired', 'left_behind') }}
             and expired.report_date = left_behind.report_date
@@ -78,21 +84,14 @@
 {%- endmacro %}
 
 
-{% macro ldp_expired_rows(cut) -%}
+{% macro ldp_expired_rows(reports, cut) -%}
     select protocol_id, {{ geoldp.ldp_tally_day() }} as report_date, load_time
-    from {{ ref('stg_ldp__reports') }}
+    from {{ reports }}
     where not {{ geoldp.ldp_is_live(cut) }}
 {%- endmacro %}
 
 
-{# The tallies of a relation with n_late. #}
-{% macro ldp_late_tallies(late) -%}
-    select
-        protocol_id, report_date, case when {{ geoldp.ldp_is_dated() }} then 'expired_day' else 'no_date' end as reason,
-        cast(null as bigint) as payload_index, n_late as n_reports, 0 as n_votes, 0 as n_without_fingerprint
-    from {{ late }} as late
-    where n_late > 0
-{%- endmacro %}
+{% macro ldp_reason_for_late() %}case when {{ geoldp.ldp_is_dated() }} then 'expired_day' else 'no_date' end{% endmacro %}
 
 
 {# A report may name no protocol. Postgres cannot hash a join on `is not distinct from`. #}

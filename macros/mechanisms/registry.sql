@@ -13,7 +13,7 @@
     best_p, best_q  p and q with the stored columns chosen as `geoldp protocol` chooses them
 
     By default a payload's integers are the cells that it supports. A mechanism for which that is not so
-    adds two macros: `decoder` (see ldp_support_counts) and `couplings` (see ldp_group_couplings).
+    adds two macros: `decoder` (see ldp_support_counts) and `collinear_pairs` (see ldp_collinear_pairs).
 #}
 {% macro ldp_mechanisms(e='exp(epsilon)', d='alphabet_size') %}
     {%- do return({

@@ -1,6 +1,8 @@
-{# What is kept of each copy of a repeated id. #}
+{# What is kept of each copy of a repeated id, in types that stay the same when those of the reports table change. #}
 {% macro ldp_copy_columns() -%}
-    {{ geoldp.ldp_report_content() | join(', ') }}, loaded_at, load_time, load_position
+    protocol_id, report_date, fingerprint, cast(value as bigint) as value, {{ geoldp.ldp_as_bigints('bits') }} as bits,
+    load_order, load_time, cast(load_position as bigint) as load_position, is_future,
+    {{ geoldp.ldp_text('report_id') }} as report_id
 {%- endmacro %}
 
 
@@ -11,13 +13,13 @@
     {%- else -%}
     {%- set candidates = 'suspects_copies' -%}
     with suspects_copies as (
-        select {{ geoldp.ldp_copy_columns() }}, report_id
+        select *
         from {{ reports }} as reports
         where report_id in (select report_id from {{ reports }} as suspects where report_id is not null and {{ is_suspect }})
     )
     {%- endif %}
 
-    select {{ geoldp.ldp_copy_columns() }}, {{ geoldp.ldp_text('report_id') }} as report_id
+    select {{ geoldp.ldp_copy_columns() }}
     from {{ candidates }} as copies
     where report_id in (
         select report_id from {{ candidates }} as ids where report_id is not null group by report_id having count(*) > 1
@@ -34,14 +36,16 @@
     {%- set has_expired = "expired_before <= date '" ~ cut ~ "'" if cut else 'false' -%}
     {%- set days = geoldp.ldp_look_up_all(expired_ids, 'distinct ' ~ geoldp.ldp_text('report_date'), has_expired) -%}
     with orphans as (
-        select {{ geoldp.ldp_copy_columns() }}, {{ geoldp.ldp_text('report_id') }} as report_id
+        select {{ geoldp.ldp_copy_columns() }}
         from {{ reports }} as reports
         where {% if days -%}
-            {{ geoldp.ldp_on_keys({'day': 'report_date'}, days, 0, 0) }}
+            {{ geoldp.ldp_on_days(days | map('first')) }}
             and {{ geoldp.ldp_sha256(geoldp.ldp_text('report_id')) }}
                 in (select id_digest from {{ expired_ids }} where {{ has_expired }})
         {%- else %}false{% endif %}
     ),
+
+    orphaned as (select distinct report_id as orphaned_id from orphans),
 
     ranked as (
         select
@@ -51,19 +55,19 @@
             {{ 'and ' if not loop.first }}(first_value({{ name }}) over loading is not distinct from {{ name }})
             {%- endfor %} as is_same
         from (
-            select {{ geoldp.ldp_copy_columns() }}, report_id from {{ copies }} as copies
+            select {{ geoldp.ldp_copy_columns() }} from {{ copies }} as copies
             union all
             select * from orphans
             where not exists (select 1 from {{ copies }} as copies where copies.report_id = orphans.report_id)
         ) as every_copy
         window loading as (
             partition by report_id
-            order by loaded_at nulls last, load_position nulls last, {{ content | join(' nulls last, ') }} nulls last
+            order by load_order nulls last, load_position nulls last, {{ content | join(' nulls last, ') }} nulls last
         )
     )
 
     select
-        {{ geoldp.ldp_copy_columns() }}, report_id,
+        {{ geoldp.ldp_copy_columns() }},
         case
             when orphaned_id is not null then 'conflicting_id'
             when copy_number = 1 then null
@@ -71,5 +75,5 @@
             else 'conflicting_id'
         end as reason
     from ranked
-    left join (select distinct report_id as orphaned_id from orphans) as orphaned on report_id = orphaned_id
+    left join orphaned on report_id = orphaned_id
 {%- endmacro %}

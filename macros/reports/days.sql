@@ -12,6 +12,28 @@
 {%- endmacro %}
 
 
+{# Whether a report is dated more than two days after it was loaded, or without a load time, after today. #}
+{% macro ldp_is_future(load_time) -%}
+    case
+        when {{ geoldp.ldp_is_dated() }} then ({{ geoldp.ldp_day_number('report_date') }} - 2) * 86400000000
+            > coalesce({{ load_time }}, {{ geoldp.ldp_microseconds('current_timestamp') }})
+        else false
+    end
+{%- endmacro %}
+
+
+{# A filter for the reports of some tally days, as literals, so that the engine skips the other days' data. #}
+{% macro ldp_on_days(days) -%}
+    {%- set days = days | map('string') | sort -%}
+    {%- if days -%}
+        (report_date in (date '{{ days | join("', date '") }}')
+        {%- if days[0] in geoldp.ldp_undated() %} or not {{ geoldp.ldp_is_dated() }}{% endif %})
+    {%- else -%}
+        false
+    {%- endif -%}
+{%- endmacro %}
+
+
 {# The UTC day on which this run began. #}
 {% macro ldp_today() %}date '{{ run_started_at.date() }}'{% endmacro %}
 

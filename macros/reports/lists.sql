@@ -40,7 +40,7 @@
 {%- endmacro %}
 
 
-{# Each faulty list with its reason. `shapes` and `votes` are the counts of ldp_tally_entries that point to them. #}
+{# Each faulty list with its reason. `shapes` and `votes` are the counts of ldp_tally that point to them. #}
 {% macro ldp_faulty_lists(reports, protocols, bits_protocols, shapes, votes) -%}
     {%- set lists = geoldp.ldp_lists(reports, bits_protocols) %}
     with suspect_days as (

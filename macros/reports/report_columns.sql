@@ -1,27 +1,18 @@
 {# The rows of stg_ldp__reports, from a table of reports. `also` is a further column to pass on. #}
 {% macro ldp_typed_reports(reports, also=none) -%}
-    {%- set days_ahead, content = geoldp.ldp_setting('ldp_max_days_ahead'), geoldp.ldp_report_content() -%}
+    {%- set content = geoldp.ldp_report_content() -%}
     {%- set names = content + ['report_id', 'device_id', 'loaded_at', 'load_position'] -%}
     {%- set types = geoldp.ldp_input_columns(reports, ['protocol_id', 'report_date'], names) -%}
-    {%- set clock = types.loaded_at.family if 'loaded_at' in types -%}
-    {%- set load_time = geoldp.ldp_microseconds('loaded_at') if clock in ['date', 'time', 'instant']
-        else 'loaded_at' if clock == 'text' else 'cast(null as bigint)' -%}
+    {#- Hashing every list and id at each run would cost more than counting them. A load time tells of new ones. -#}
+    {%- set hashed = ['value', 'fingerprint'] if 'loaded_at' in types else content + ['report_id'] -%}
     select
         {{ also ~ ',' if also }}
-        protocol_id,
-        {% if days_ahead is not none -%}
-        case
-            when not {{ geoldp.ldp_is_dated() }} then null
-            when {{ geoldp.ldp_day_number('report_date') }} - {{ days_ahead }}
-                <= coalesce({{ load_time }} / 86400e6, {{ geoldp.ldp_day_number(geoldp.ldp_today()) }})
-                then report_date
-        end as {% endif -%}
-        report_date,
-        fingerprint, value, bits, report_id, device_id, loaded_at, load_position,
-        {{ load_time }} as load_time,
-        {#- A change of the columns must count as a change of every row, and so must new content with no load time. #}
-        {{ local_md5(types | string)[:6] | int(base=16) }}
-        {%- if 'loaded_at' not in types %} + {{ geoldp.ldp_hash(content + ['report_id']) }}{% endif %} as row_signature
+        {{ content | join(', ') }}, report_id, device_id, load_position,
+        loaded_at as load_order,
+        {{ geoldp.ldp_load_time(types) }} as load_time,
+        {{ geoldp.ldp_is_future(geoldp.ldp_load_time(types)) }} as is_future,
+        {#- A change of the columns must count as a change of every row. #}
+        {{ local_md5(types | string)[:6] | int(base=16) }} + {{ geoldp.ldp_hash(hashed) }} as row_signature
     from (
         select
             {{ also ~ ',' if also }}
@@ -30,6 +21,13 @@
             {%- endfor %}
         from {{ reports }}
     ) as typed
+{%- endmacro %}
+
+
+{# The typed column loaded_at, if it tells a time and is not just a number that grows. #}
+{% macro ldp_load_time(types) -%}
+    {%- set is_time = 'loaded_at' in types and types.loaded_at.family in ['date', 'time', 'instant', 'text'] -%}
+    {{ 'loaded_at' if is_time else 'cast(null as bigint)' }}
 {%- endmacro %}
 
 
@@ -58,8 +56,18 @@
             {{ geoldp.ldp_read_list("translate(" ~ text ~ ", '{}', '[]')" if family == 'list' else text) }}
         {%- endif -%}
     {%- elif name == 'loaded_at' -%}
-        {{ 'cast(null as bigint)' if family == 'absent'
-            else geoldp.ldp_read_microseconds(text) if family == 'text' else column }}
+        {%- if family in ['date', 'time', 'instant'] -%}
+            {{ geoldp.ldp_microseconds(column) }}
+        {%- elif family == 'fraction' -%}
+            case
+                when abs({{ column }}) < 9e12 then cast({{ column }} * 1000000 as bigint)
+                when abs({{ column }}) < 9e18 then cast({{ column }} as bigint)
+            end
+        {%- elif family in ['integer', 'absent'] -%}
+            cast({{ column }} as bigint)
+        {%- else -%}
+            {{ geoldp.ldp_read_microseconds(text) if family == 'text' else geoldp.ldp_parse(text, 'bigint') }}
+        {%- endif -%}
     {%- elif name == 'report_id' and family != 'absent' -%}
         {#- Empty ids must not count as resends of each other. -#}
         {{ "nullif(lower(" ~ geoldp.ldp_text(column) ~ "), '')" if family == 'text' else column }}

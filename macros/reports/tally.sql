@@ -5,46 +5,14 @@
 #}
 
 {#
-    The tallies of `reports`, of which `later_copies` are rejected for their id. Tallying everything and taking
-    those few out again is far cheaper than removing them first.
-
-    `reports` is a subquery, not a CTE: it is read more than once, and must not be held in memory.
+    The tallies of `reports`, still to be summed. Counting comes first, so the checks run on thousands of rows and
+    not on every report. A large `reports` must be a subquery, not a CTE: it is read more than once, and would be held.
 #}
-{% macro ldp_tallies(reports, later_copies, protocols) -%}
+{% macro ldp_tally(reports, protocols) -%}
     {%- set bits_protocols = geoldp.ldp_bits_protocols(protocols) -%}
-    with entries as (
-        select * from ({{ geoldp.ldp_tally_entries(reports, protocols, bits_protocols) }}) as loaded
-        union all
-        select protocol_id, report_date, reason, payload_index, -n_reports, -n_votes, -n_without_fingerprint
-        from ({{ geoldp.ldp_tally_entries(later_copies, protocols, bits_protocols) }}) as resent
-        union all
-        select protocol_id, report_date, reason, null, count(*), 0, 0
-        from {{ later_copies }} as later_copies
-        group by protocol_id, report_date, reason
-    )
+    with protocols as (select * from {{ protocols }}),
 
-    {{ geoldp.ldp_summed('entries') }}
-{%- endmacro %}
-
-
-{% macro ldp_summed(entries) -%}
-    select
-        protocol_id,
-        {{ geoldp.ldp_tally_day() }} as report_date,
-        reason,
-        cast(payload_index as bigint) as payload_index,
-        cast(sum(n_reports) as bigint) as n_reports,
-        cast(sum(n_votes) as bigint) as n_votes,
-        cast(sum(n_without_fingerprint) as bigint) as n_without_fingerprint
-    from {{ entries }}
-    group by 1, 2, 3, 4
-    having sum(n_reports) != 0 or sum(n_votes) != 0
-{%- endmacro %}
-
-
-{# Tallies still to be summed. Counting comes first, so the checks run on thousands of rows, not on every report. #}
-{% macro ldp_tally_entries(reports, protocols, bits_protocols) -%}
-    with counted as (
+    counted as (
         select protocol_id, report_date, fingerprint, value, count(*) as n_reports, count(bits) as n_lists
         from {{ reports }} as reports
         group by protocol_id, report_date, fingerprint, value
@@ -63,10 +31,10 @@
 
     votes as ({{ geoldp.ldp_list_votes(reports, bits_protocols) }}),
 
-    faulty_lists as ({{ geoldp.ldp_faulty_lists(reports, protocols, bits_protocols, 'shapes', 'votes') }})
+    faulty_lists as ({{ geoldp.ldp_faulty_lists(reports, 'protocols', bits_protocols, 'shapes', 'votes') }})
     {%- endif %}
 
-    select * from ({{ geoldp.ldp_checked_shapes('shapes', protocols, lists_come_later=true) }}) as checked
+    select * from ({{ geoldp.ldp_checked_shapes('shapes', 'protocols', lists_come_later=true) }}) as checked
     {%- if bits_protocols %}
     union all
     select protocol_id, report_date, null, payload_index, 0, n_votes, 0 from votes
@@ -78,6 +46,36 @@
     select protocol_id, report_date, null, payload_index, 0, -1, 0
     from (select protocol_id, report_date, {{ geoldp.ldp_each('bits') }} as payload_index from faulty_lists) as void_votes
     {%- endif %}
+{%- endmacro %}
+
+
+{# The tallies of all reports, less those of the reports that repeat an id, which become rejections. #}
+{% macro ldp_without_repeats(of_all_reports, of_repeats, repeats) -%}
+    with entries as (
+        select * from {{ of_all_reports }}
+        union all
+        select protocol_id, report_date, reason, payload_index, -n_reports, -n_votes, -n_without_fingerprint
+        from {{ of_repeats }}
+        union all
+        select protocol_id, report_date, reason, null, 1, 0, 0 from {{ repeats }}
+    )
+
+    {{ geoldp.ldp_summed('entries') }}
+{%- endmacro %}
+
+
+{% macro ldp_summed(entries) -%}
+    select
+        protocol_id,
+        {{ geoldp.ldp_tally_day() }} as report_date,
+        reason,
+        cast(payload_index as bigint) as payload_index,
+        cast(sum(n_reports) as bigint) as n_reports,
+        cast(sum(n_votes) as bigint) as n_votes,
+        cast(sum(n_without_fingerprint) as bigint) as n_without_fingerprint
+    from {{ entries }}
+    group by 1, 2, 3, 4
+    having sum(n_reports) != 0 or sum(n_votes) != 0
 {%- endmacro %}
 
 

@@ -2,89 +2,125 @@ version: 2
 
 # A column is described where it first appears, and later models refer to that.
 models:
-  - name: int_ldp__manifest
-    description: What each incremental model holds, as a signature for each key. Emptying it makes them all start afresh.
-    columns:
-      - name: owner
-        description: The protocol or series of the key; empty for a day.
-      - name: first_day
-        description: The day or period of the key; 1900-01-01 for a protocol.
-      - &signature
-        name: signature
-        description: A hash that changes when what the row is computed from does.
-      - name: is_published
-        description: Whether `geoldp build` has tested and published the key as it is.
-      - name: table_name
-        description: The model's table.
-
   - name: int_ldp__report_days
-    description: One row for each protocol id and day that has or had reports.
+    description: One row for each protocol id and day that has reports.
     columns:
       - &protocol_id
         name: protocol_id
         description: The protocol.
       - &report_date
         name: report_date
-        description: The UTC day of the reports; 1900-01-01 for those with none.
+        description: The day of the reports; 1900-01-01 for those with none.
       - name: n_live
-        description: The loaded reports that have not expired.
-      - name: n_ids
-        description: Those with a report id.
+        description: The loaded reports that have not expired and are not from the future.
+      - name: n_future
+        description: Those that are from the future.
       - name: n_summed
         description: The reports that were summed elsewhere.
       - name: n_frozen
         description: The reports that an expiry accounted for.
       - name: n_late
         description: The reports that came after the day expired, since the last expiry.
-      - name: most_reports
-        description: The most live and frozen reports that any run has seen. Fewer now means a deletion.
-      - *signature
+      - name: n_ids
+        description: The live reports with a report id.
+      - &last_load
+        name: last_load
+        description: The latest load_order among the live reports.
+      - &checksum
+        name: checksum
+        description: The sum of the live reports' row_signature.
+      - &protocol_fingerprint
+        name: protocol_fingerprint
+        description: The fingerprint that the seeds gave the protocol when the reports were counted.
+      - &signature
+        name: signature
+        description: A hash of what the row is computed from. The row is computed again when that changes.
 
-  - name: int_ldp__repeated_reports
+  - name: int_ldp__id_copies
     description: Every copy of each report id that was loaded more than once and has not expired.
     columns:
+      - name: tally_date
+        description: report_date, or 1900-01-01 if that is not usable.
+      - *signature
       - *protocol_id
       - *report_date
-      - name: fingerprint
-        description: The hash of the mechanism, the privacy parameters and the ordered cells.
-      - name: value
+      - &fingerprint
+        name: fingerprint
+        description: The fingerprint that the report carries.
+      - &value
+        name: value
         description: A one-integer payload.
-      - name: bits
+      - &bits
+        name: bits
         description: A list payload, in strictly ascending order.
-      - name: loaded_at
-        description: When the report was loaded.
+      - name: load_order
+        description: The column loaded_at as a number that grows with it.
       - name: load_time
         description: When the report was loaded, in microseconds since 1970.
       - name: load_position
-        description: The report's place in its file.
+        description: What orders copies that were loaded together.
+      - name: is_future
+        description: False, since reports from the future take no part.
       - name: report_id
-        description: A random id that a resend repeats.
+        description: A random id that a resend repeats. Null on the row of a day with no copies.
+
+  - name: int_ldp__repeated_reports
+    description: The reports that are rejected because an earlier one has their id.
+    columns:
+      - *protocol_id
+      - *report_date
+      - *fingerprint
+      - *value
+      - *bits
       - &reason
         name: reason
         description: Why the reports were rejected; null if they count.
 
-  - name: int_ldp__tallies
-    description: All reports, live, frozen or summed elsewhere, by day, protocol id, reason and payload index.
+  - name: int_ldp__report_tallies
+    description: The tallies of the reports that have not expired. They outlast a deletion of those reports, and --full-refresh.
     data_tests:
       - geoldp.ldp_sound_rows:
-          name: int_ldp__tallies_has_sound_rows
+          name: int_ldp__report_tallies_has_sound_rows
           arguments:
             key: protocol_id, report_date, reason, payload_index
-            rule: least(n_reports, n_votes, n_without_fingerprint) >= 0
+            rule: n_reports is null or least(n_reports, n_votes, n_without_fingerprint) >= 0
     columns:
       - *protocol_id
       - *report_date
       - *reason
-      - name: payload_index
+      - &payload_index
+        name: payload_index
         description: The value, or one element of `bits`. Null on the row that counts `bits` reports.
       - &n_reports
         name: n_reports
         description: The reports that the row accounts for.
-      - name: n_votes
+      - &n_votes
+        name: n_votes
         description: The reports whose payload holds this index.
       - &n_without_fingerprint
         name: n_without_fingerprint
         description: The counted reports that carry no fingerprint.
+      - *protocol_fingerprint
+      - name: n_loaded
+        description: How many reports the protocol's day had when it was counted.
+      - *last_load
+      - *checksum
+      - name: has_deletions
+        description: Whether some of those have since been deleted, so that the tallies are kept as they were.
+      - *signature
+      - name: version
+        description: How often the day has been counted.
+
+  - name: int_ldp__tallies
+    description: All reports, live, frozen or summed elsewhere, by day, protocol id, reason and payload index.
+    columns:
+      - *protocol_id
+      - *report_date
+      - *reason
+      - *payload_index
+      - *n_reports
+      - *n_votes
+      - *n_without_fingerprint
 
   - name: int_ldp__day_totals
     description: The tallies by day, protocol id and reason.
@@ -94,7 +130,9 @@ models:
       - *reason
       - *n_reports
       - *n_without_fingerprint
-      - *signature
+      - &tally_hash
+        name: tally_hash
+        description: A hash of the counted tallies.
 
   - name: int_ldp__days
     description: The period of each protocol's days, with their counted reports.
@@ -107,17 +145,17 @@ models:
       - &period_end
         name: period_end
         description: The day after the last day of the period.
+      - name: batch_days
+        description: The days that this date stands for. That is 7 for the first day of a shuffled week, and otherwise 1.
       - *n_reports
       - &is_stray
         name: is_stray
-        description: Whether it lies far from the protocol's real days, or in the future, with next to no reports.
-      - name: batch_days
-        description: The days that this date stands for. That is 7 for the Monday of a shuffled week, and otherwise 1.
-      - name: first_solid_day
+        description: Whether it has next to no reports, and lies in the future or far from the days with normal traffic.
+      - name: first_normal_day
         description: The protocol's first day with too many reports to be the work of wrong clocks.
-      - name: last_solid_day
+      - name: last_normal_day
         description: Its last such day.
-      - *signature
+      - *tally_hash
 
   - name: int_ldp__periods
     description: One row for each protocol and period that has counted reports.
@@ -126,8 +164,6 @@ models:
       - *period_start
       - *period_end
       - *n_reports
-      - name: max_sent
-        description: The most reports that the cap lets one device send in the period. Null without a cap.
       - name: n_asked
         description: The population times the days on which it could report.
       - &max_repeats
@@ -135,6 +171,8 @@ models:
         description: The most times that one stored answer can be among the reports.
       - name: max_ticks
         description: The most cells in one answer, for a tick-several question.
+      - name: max_sent
+        description: The most reports that the cap lets one device send in the period. Null without a cap.
       - name: pair_inside
         description: The probability of supporting two given cells, from one of them.
       - name: pair_outside
@@ -173,8 +211,8 @@ models:
       - name: is_partial
         description: Whether the period lacks days.
       - name: is_latest
-        description: Whether the period holds last_solid_day.
-      - *signature
+        description: Whether the period holds last_normal_day.
+      - *tally_hash
 
   - name: int_ldp__device_reports
     description: The reports that carry a device id, by device, protocol and day.
@@ -187,8 +225,16 @@ models:
       - name: spend
         description: The least that these reports can have cost.
 
-  - name: int_ldp__cell_variances
-    description: Each cell's estimate and interval, and its variance as a function of the true count.
+  - name: int_ldp__cell_estimates
+    description: Each cell's support, its debiased estimate and interval, and its variance as a function of the true count.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__cell_estimates_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
+            rule: support_count between 0 and n_reports
+            finite: [estimated_count, variance_constant, variance_linear, variance_quadratic]
+            interval_of: estimated_count
     columns:
       - *protocol_id
       - *period_start
@@ -196,7 +242,8 @@ models:
       - &cell_index
         name: cell_index
         description: The cell's place in the alphabet, from 0.
-      - name: cell
+      - &cell
+        name: cell
         description: An H3 id, a label, a bucket or `other`. A product's parts are joined by ` | `.
       - *n_reports
       - &support_count
@@ -214,10 +261,10 @@ models:
         description: The unbiased estimate. It is never clipped, so it can be negative.
       - &estimated_share
         name: estimated_share
-        description: The estimate over the total.
+        description: The estimate as a share.
       - &standard_error
         name: standard_error
-        description: The root of estimated_variance; null without an interval.
+        description: The standard error; null without an interval.
       - &ci_low
         name: ci_low
         description: The lower end of the 95% interval.
@@ -252,20 +299,24 @@ models:
       - *has_interval
       - *counted_unit
       - *interval_note
+      - *signature
 
   - name: int_ldp__group_cells
     description: The cells of each group whose sum is estimated.
     columns:
       - *protocol_id
       - *cell_index
+      - &group_id
+        name: group_id
+        description: The group, numbered within its protocol.
       - &group_kind
         name: group_kind
         description: >
           region, flow (between regions), margin, pair (of margins), map_pair (of two maps), below or above (a cut
           between buckets), other (cells outside the map) or all.
-      - &group_part
+      - &part_name
         name: part_name
-        description: The part that the group divides.
+        description: The part of the protocol that is divided.
       - &group_name
         name: group_name
         description: The region, or the part's value.
@@ -281,9 +332,9 @@ models:
       - &region_set
         name: region_set
         description: The set of a region or flow.
-      - &group_is_other
+      - &is_other
         name: is_other
-        description: Whether the group lies outside a map.
+        description: Whether it lies outside a map.
       - &is_first
         name: is_first
         description: Whether no earlier part has this region. For an H3 parent, whether no earlier part has hexagons.
@@ -293,15 +344,12 @@ models:
       - &missed_share
         name: missed_share
         description: The share of the boundary's area that they do not cover.
-      - &group_id
-        name: group_id
-        description: The group, numbered within its protocol.
       - &n_cells
         name: n_cells
         description: How many of the alphabet's cells are summed.
 
-  - name: int_ldp__group_couplings
-    description: Cells in which a device raises the covariance of pairs of a group's other cells.
+  - name: int_ldp__collinear_pairs
+    description: Under pgr, the cells in which a device raises the covariance of pairs of a group's other cells.
     columns:
       - *protocol_id
       - *group_id
@@ -310,23 +358,44 @@ models:
         description: How many ordered pairs.
       - name: is_member
         description: Whether the cell is in the group.
+      - *signature
 
-  - name: int_ldp__group_variances
-    description: Each group's estimate and interval, and its variance as a function of the true count.
+  - name: int_ldp__group_estimates
+    description: Each group's estimate, interval and release, and its variance as a function of the true count.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__group_estimates_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, group_id
+            finite: [estimated_count, variance_constant, variance_linear, variance_quadratic]
+            interval_of: estimated_count
     columns:
       - *protocol_id
       - *period_start
       - *period_end
       - *group_id
+      - *group_kind
+      - *part_name
+      - *group_name
+      - *group_index
+      - *second_part
+      - *second_name
+      - *region_set
+      - *is_other
+      - *is_first
+      - *outside_share
+      - *missed_share
+      - name: n_parts
+        description: The number of alphabets in the protocol.
       - *n_cells
       - *n_reports
       - *support_count
       - *p
       - *q
       - *max_repeats
-      - name: coupled_constant
-        description: What couplings add to the variance, before scaling.
-      - name: coupled_slope
+      - name: collinear_constant
+        description: What collinear pairs add to the variance, before scaling.
+      - name: collinear_slope
         description: What they add for each report from the group.
       - *estimated_count
       - *estimated_share
@@ -345,17 +414,169 @@ models:
       - *has_interval
       - *counted_unit
       - *interval_note
-      - *group_kind
-      - *group_part
-      - *group_name
-      - *group_index
-      - *second_part
-      - *second_name
+      - &is_released
+        name: is_released
+        description: Whether the estimate passes false-discovery control and the floor.
+      - &rank_low
+        name: rank_low
+        description: The best rank that the intervals allow; 1 is the busiest.
+      - &rank_high
+        name: rank_high
+        description: The worst rank that they allow.
+      - *signature
+
+  - name: int_ldp__series_estimates
+    description: The estimates of each series that has several protocols.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__series_estimates_has_sound_rows
+          arguments:
+            key: series, period_start, cell, alphabet_id
+            finite: [estimated_count]
+            interval_of: estimated_count
+    columns:
+      - name: series
+        description: The name shared by protocols whose estimates may be added.
+      - *period_start
+      - *period_end
+      - *cell
+      - name: alphabet_id
+        description: Set only for `other`, which has a row for each distinct alphabet.
+      - name: n_protocols
+        description: The protocols whose alphabet holds the cell.
+      - *n_reports
+      - *estimated_count
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *counted_unit
+      - *interval_note
+      - *signature
+
+  - name: int_ldp__conditional_shares
+    description: Of the answers with a given value in one part, the share with each value of another.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__conditional_shares_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, given_part, given_cell, part_name, cell
+            interval_of: estimated_share
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: given_part
+        description: The part that is held fixed.
+      - name: given_cell
+        description: Its value.
+      - *part_name
+      - *cell
+      - *n_reports
+      - *estimated_share
+      - *standard_error
+      - *ci_low
+      - *ci_high
+      - *interval_note
+      - *signature
+
+  - name: int_ldp__cell_releases
+    description: Which cells can be told from empty ones, their ranks, and the consistent map.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__cell_releases_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index
+            rule: p_value between 0 and 1
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - *cell_index
+      - *cell
+      - *is_released
+      - name: released_count
+        description: The estimate; null when suppressed.
+      - name: consistent_count
+        description: The nearest map that is not negative and sums to the total.
+      - name: suppression_reason
+        description: not_significant, below_floor or no_interval; null when released.
+      - &p_value
+        name: p_value
+        description: The p-value of the model's test.
+      - *counted_unit
+      - *rank_low
+      - *rank_high
+      - *is_other
+      - *signature
+
+  - name: int_ldp__changes
+    description: The change in the share of each cell and region since the period just before.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__changes_has_sound_rows
+          arguments:
+            key: protocol_id, period_start, cell_index, part_name, region_set, region
+            rule: p_value between 0 and 1.003 # the error of ldp_normal_tail
+            finite: [share_change, standard_error]
+    columns:
+      - *protocol_id
+      - *period_start
+      - *period_end
+      - name: previous_period_start
+        description: The first day of the period before.
+      - *cell_index
+      - *cell
+      - *part_name
       - *region_set
-      - *group_is_other
-      - *is_first
-      - *outside_share
-      - *missed_share
+      - &region
+        name: region
+        description: The region, on a row that is not a cell's.
+      - name: previous_share
+        description: The estimated share then.
+      - *estimated_share
+      - name: share_change
+        description: The share now, less the share then.
+      - *standard_error
+      - *p_value
+      - &is_significant
+        name: is_significant
+        description: Whether it passes false-discovery control.
+      - name: detectable_change
+        description: The true change in share that would be flagged about half the time.
+      - name: change_note
+        description: Why the change is not tested.
+      - *signature
+
+  - name: int_ldp__trends
+    description: The slope of the share of each cell and region over the last whole periods.
+    data_tests:
+      - geoldp.ldp_sound_rows:
+          name: int_ldp__trends_has_sound_rows
+          arguments:
+            key: protocol_id, cell_index, part_name, region_set, region
+            rule: p_value between 0 and 1.003 # the error of ldp_normal_tail
+            finite: [share_change_per_period, standard_error]
+    columns:
+      - *protocol_id
+      - *cell_index
+      - *cell
+      - *part_name
+      - *region_set
+      - *region
+      - name: first_period_start
+        description: The first day of the first period that the line is fitted to.
+      - name: last_period_start
+        description: The first day of the last.
+      - name: n_periods
+        description: How many periods there are.
+      - name: mean_share
+        description: The mean of their estimated shares.
+      - name: share_change_per_period
+        description: The slope of the line.
+      - *standard_error
+      - *p_value
+      - *is_significant
 
   - name: int_ldp__accuracy_checks
     description: The health checks sample_size, other_share and region_mismatch.
@@ -384,7 +605,7 @@ models:
       - *detail
 
   - name: int_ldp__intake_checks
-    description: The health checks rejections, fingerprints, stray_days and deleted_reports.
+    description: The health checks rejections, fingerprints and stray_days.
     columns:
       - *protocol_id
       - *period_start

@@ -4,11 +4,6 @@ version: 2
 models:
   - name: ldp__daily_tallies
     description: The counted reports by protocol, day and payload index. Every estimate follows from these.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__daily_tallies_has_sound_rows
-          arguments:
-            key: protocol_id, report_date, payload_index
     columns:
       - &protocol_id
         name: protocol_id
@@ -42,11 +37,6 @@ models:
 
   - name: ldp__periods
     description: The days that each period really has, and which is the latest. Read this before comparing periods.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__periods_has_sound_rows
-          arguments:
-            key: protocol_id, period_start
     columns:
       - *protocol_id
       - *period_start
@@ -75,11 +65,6 @@ models:
     description: >
       The reports that were left out, by protocol id, day and reason. With the counted ones they make up all
       that were loaded.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__rejections_has_sound_rows
-          arguments:
-            key: protocol_id, report_date, reason
     columns:
       - name: protocol_id
         data_type: string
@@ -90,8 +75,8 @@ models:
       - name: reason
         data_type: string
         description: >
-          no_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range, bad_envelope,
-          resent_id, conflicting_id, expired_day, retired_protocol or summed_elsewhere.
+          no_date, future_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range,
+          bad_envelope, resent_id, conflicting_id, expired_day, retired_protocol or summed_elsewhere.
       - name: n_reports
         data_type: bigint
         description: The reports rejected.
@@ -100,13 +85,6 @@ models:
     description: >
       The unbiased estimate and its 95% interval, for every cell of every protocol and period that has
       reports.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__cell_estimates_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, cell_index
-            has_interval: true
-            rule: support_count between 0 and n_reports
     columns:
       - *protocol_id
       - *period_start
@@ -159,11 +137,6 @@ models:
     description: >
       Which cells can be told from empty ones. A suppressed cell is unknown, not zero. Suppression serves
       accuracy, not privacy.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__released_cells_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, cell_index
     columns:
       - *protocol_id
       - *period_start
@@ -199,12 +172,6 @@ models:
     description: >
       Sums of cells, for named regions and H3 parents. A region counts only its cells that are in the
       alphabet. In a product it is that of the first part that has it.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__region_estimates_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, region_set, region
-            has_interval: true
     columns: &region_columns
       - *protocol_id
       - *period_start
@@ -248,23 +215,11 @@ models:
   - name: ldp__region_margins
     description: >
       For protocols over several alphabets, the regions of every part, such as both origins and destinations.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__region_margins_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, part_name, region_set, region
-            has_interval: true
     columns: *region_columns
 
   - name: ldp__flows
     description: >
       For protocols over two maps, the count from each place to each, summed over any other parts.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__flows_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, origin_part, destination_part, region_set, origin, destination
-            has_interval: true
     columns:
       - *protocol_id
       - *period_start
@@ -299,12 +254,6 @@ models:
   - name: ldp__combined_estimates
     description: >
       One estimate for each cell over all protocols of a series, among the reports that could see that cell.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__combined_estimates_has_sound_rows
-          arguments:
-            key: series, period_start, cell, alphabet_id
-            has_interval: true
     columns:
       - &series
         name: series
@@ -333,11 +282,6 @@ models:
   - name: ldp__cell_changes
     description: >
       The change in each cell's share of the population since the period just before, if that had reports.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__cell_changes_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, cell_index
     columns:
       - *protocol_id
       - *period_start
@@ -381,11 +325,6 @@ models:
   - name: ldp__region_changes
     description: >
       The same for each region, on every part that has it.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__region_changes_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, part_name, region_set, region
     columns:
       - *protocol_id
       - *period_start
@@ -406,11 +345,6 @@ models:
   - name: ldp__cell_trends
     description: >
       The slope of each cell's share over the protocol's last whole periods, if it has at least three.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__cell_trends_has_sound_rows
-          arguments:
-            key: protocol_id, cell_index
     columns:
       - *protocol_id
       - *cell_index
@@ -448,11 +382,6 @@ models:
   - name: ldp__region_trends
     description: >
       The same for each region, on every part that has it.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__region_trends_has_sound_rows
-          arguments:
-            key: protocol_id, part_name, region_set, region
     columns:
       - *protocol_id
       - *part_name
@@ -507,11 +436,6 @@ models:
 
   - name: ldp__joint_estimates
     description: The cell estimates of protocols over several alphabets, with each part in its own column.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__joint_estimates_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, cell_index
     columns:
       - *protocol_id
       - *period_start
@@ -560,12 +484,6 @@ models:
 
   - name: ldp__margins
     description: For protocols over several alphabets, each value of each part, summed over the other parts.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__margins_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, part_name, cell
-            has_interval: true
     columns:
       - *protocol_id
       - *period_start
@@ -593,11 +511,6 @@ models:
     description: >
       For protocols over several alphabets: of the answers with a given value in one part, the share with each
       value of another.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__conditional_shares_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, given_part, given_cell, part_name, cell
     columns:
       - *protocol_id
       - *period_start
@@ -630,11 +543,6 @@ models:
   - name: ldp__health
     description: >
       Checks of each protocol and period, each saying what to do. Undated reports have a null period.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__health_has_sound_rows
-          arguments:
-            key: protocol_id, period_start, check_name
     columns:
       - *protocol_id
       - *period_start
@@ -651,11 +559,6 @@ models:
 
   - name: ldp__privacy
     description: What each protocol promises a device, in numbers and in words.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__privacy_has_sound_rows
-          arguments:
-            key: protocol_id
     columns:
       - *protocol_id
       - name: protected_unit
@@ -726,11 +629,6 @@ models:
 
   - name: ldp__batches
     description: Each batch of a shuffled protocol, and whether its counted reports make up the crowd.
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__batches_has_sound_rows
-          arguments:
-            key: protocol_id, batch_start
     columns:
       - *protocol_id
       - name: batch_start
@@ -757,11 +655,6 @@ models:
     config:
       meta:
         ldp_publish: false
-    data_tests:
-      - geoldp.ldp_sound_rows:
-          name: ldp__device_spend_has_sound_rows
-          arguments:
-            key: device_id, protocol_id, report_date
     columns:
       - name: device_id
         data_type: string
@@ -787,16 +680,3 @@ models:
       - name: is_over_cap
         data_type: boolean
         description: Whether the device sent more reports than the cap allows.
-
-  - name: ldp__functions
-    description: The SQL functions stored in the published file. DuckDB only.
-    columns:
-      - name: signature
-        data_type: string
-        description: The name and parameters.
-      - name: description
-        data_type: string
-        description: What it gives.
-      - name: definition
-        data_type: string
-        description: The statement that creates it.

@@ -1,4 +1,6 @@
 -- One row for each batch of a shuffled protocol: whether its counted reports make up the crowd.
+{{ config(materialized='table', tags=['ldp_shuffled']) }}
+
 select
     protocol_id,
     report_date as batch_start,

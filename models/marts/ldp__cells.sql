@@ -1,6 +1,4 @@
 -- One row for each protocol and cell.
-{{ config(materialized='view') }}
-
 select
     protocol_id, cell_index, cell, is_other,
     part_1_name, part_1_index, part_1_value,

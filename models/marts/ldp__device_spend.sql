@@ -1,5 +1,15 @@
 -- One row for each device, protocol and day with reports that carry a device id. It is never published.
-with days as (
+{{ config(materialized='table', tags=['ldp_device_ids']) }}
+
+with reports as (
+    select * from {{ ref('int_ldp__device_reports') }}
+),
+
+protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
+),
+
+days as (
     select
         reports.*,
         protocols.budget,
@@ -7,8 +17,8 @@ with days as (
         protocols.max_reports,
         {{ geoldp.ldp_cap_period_start() }} as cap_period_start,
         {{ geoldp.ldp_day_number('report_date') }} as day_number
-    from {{ ref('int_ldp__device_reports') }} as reports
-    inner join {{ ref('int_ldp__protocols') }} as protocols on reports.protocol_id = protocols.protocol_id
+    from reports
+    inner join protocols on reports.protocol_id = protocols.protocol_id
 ),
 
 -- A device keeps one ledger, so every protocol's spend counts against each budget.

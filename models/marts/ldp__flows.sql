@@ -1,33 +1,12 @@
 -- One row for each protocol with two maps, period, origin and destination, as cells and as regions of each set.
-{% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
-
-with flows as (
-    select * from {{ ref('int_ldp__group_variances') }}
-    where group_kind in ('map_pair', 'flow') and {{ stale.inputs }}
-),
-
-judged as (
-    {{ geoldp.ldp_with_release('flows', ref('int_ldp__protocols')) }}
-)
-
 select
-    protocol_id,
-    period_start,
-    period_end,
+    protocol_id, period_start, period_end,
     part_name as origin_part,
     second_part as destination_part,
     region_set,
     group_name as origin,
     second_name as destination,
-    n_reports,
-    estimated_count,
-    estimated_share,
-    standard_error,
-    ci_low,
-    ci_high,
-    is_released,
-    rank_low,
-    rank_high,
-    counted_unit,
-    interval_note
-from judged
+    n_reports, estimated_count, estimated_share, standard_error, ci_low, ci_high,
+    is_released, rank_low, rank_high, counted_unit, interval_note
+from {{ ref('int_ldp__group_estimates') }}
+where group_kind in ('map_pair', 'flow')

@@ -1,17 +1,22 @@
 -- One row for each protocol, period and health check.
+{{ config(materialized='table') }}
+
 with released as (
     select protocol_id, period_start, count(*) as n_released
-    from {{ ref('ldp__released_cells') }}
-    inner join {{ ref('int_ldp__cells') }} using (protocol_id, cell_index)
+    from {{ ref('int_ldp__cell_releases') }}
     where is_released and not is_other
     group by protocol_id, period_start
 ),
 
+days as (
+    select protocol_id, report_date, period_start from {{ ref('int_ldp__days') }}
+),
+
 -- A transport that drops empty lists looks like a wrong epsilon.
 lost_lists as (
-    select protocol_id, period_start, 'epsilon_drift' as check_name, 'fail' as status, sum(totals.n_reports) as n_lost
-    from {{ ref('int_ldp__day_totals') }} as totals
-    inner join {{ ref('int_ldp__days') }} using (protocol_id, report_date)
+    select protocol_id, period_start, 'epsilon_drift' as check_name, 'fail' as status, sum(n_reports) as n_lost
+    from {{ ref('int_ldp__day_totals') }}
+    inner join days using (protocol_id, report_date)
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
     where reason = 'malformed_payload' and payload = 'bits'
     group by protocol_id, period_start

@@ -1,31 +1,9 @@
 -- One row for each protocol over several alphabets, period, part and value of that part.
-{% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
-
-with margins as (
-    select * from {{ ref('int_ldp__group_variances') }}
-    where group_kind = 'margin' and {{ stale.inputs }}
-),
-
-judged as (
-    {{ geoldp.ldp_with_release('margins', ref('int_ldp__protocols')) }}
-)
-
 select
-    protocol_id,
-    period_start,
-    period_end,
-    part_name,
+    protocol_id, period_start, period_end, part_name,
     group_index as part_index,
     group_name as cell,
-    n_reports,
-    estimated_count,
-    estimated_share,
-    standard_error,
-    ci_low,
-    ci_high,
-    is_released,
-    counted_unit,
-    interval_note,
-    rank_low,
-    rank_high
-from judged
+    n_reports, estimated_count, estimated_share, standard_error, ci_low, ci_high,
+    is_released, counted_unit, interval_note, rank_low, rank_high
+from {{ ref('int_ldp__group_estimates') }}
+where group_kind = 'margin'

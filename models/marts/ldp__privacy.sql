@@ -1,4 +1,5 @@
 -- One row for each protocol: what it promises a device, in numbers and in words.
+{{ config(materialized='table', tags=['ldp_shuffled']) }}
 {% set windows = {
     'week': {'days': 7, 'week': 2, 'month': 2},
     'month': {'days': 31, 'week': 6, 'month': 3},

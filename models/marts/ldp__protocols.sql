@@ -1,6 +1,4 @@
 -- One row for each protocol, with the probabilities that decode its reports.
-{{ config(materialized='view') }}
-
 select
     protocol_id, alphabet_id, fingerprint, mechanism, epsilon,
     subset_size, prime, dimension, truth_probability, yes_probability, yes_index, max_ticks,

@@ -1,5 +1,5 @@
 -- One row for each protocol, period, part of buckets and quantile: the bucket that holds it, and a 95% interval.
-{% set stale = geoldp.ldp_incremental('period') %}
+{{ config(materialized='table', tags=['ldp_buckets']) }}
 
 -- The share of the answers that lie below each cut between two buckets.
 with cuts as (
@@ -9,8 +9,8 @@ with cuts as (
         case when group_kind = 'below' then estimated_share else 1 - estimated_share end as share,
         case when group_kind = 'below' then ci_low else estimated_total - ci_high end / estimated_total as share_low,
         case when group_kind = 'below' then ci_high else estimated_total - ci_low end / estimated_total as share_high
-    from {{ ref('int_ldp__group_variances') }}
-    where group_kind in ('below', 'above') and {{ stale.inputs }}
+    from {{ ref('int_ldp__group_estimates') }}
+    where group_kind in ('below', 'above')
 ),
 
 quantiles as (
@@ -32,10 +32,14 @@ cuts_below as (
     group by protocol_id, period_start, period_end, part_name, quantile, n_reports, has_interval, interval_note
 ),
 
+sizes as (
+    select protocol_id, alphabet_size from {{ ref('int_ldp__protocols') }}
+),
+
 parts as (
-    select protocol_id, part_name, parts.alphabet_id, part_size, {{ geoldp.ldp_bucket_stride() }} as stride
-    from {{ ref('int_ldp__protocol_parts') }} as parts
-    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
+    select protocol_id, part_name, alphabet_id, part_size, {{ geoldp.ldp_bucket_stride() }} as stride
+    from {{ ref('int_ldp__protocol_parts') }}
+    inner join sizes using (protocol_id)
 ),
 
 indexed as (

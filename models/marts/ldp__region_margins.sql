@@ -1,5 +1,7 @@
 -- One row for each protocol over several alphabets, period, part and region of that part.
-{% set stale = geoldp.ldp_incremental('period', settings=['floor', 'false_discovery_rate']) %}
-{% set products = 'select products.protocol_id from ' ~ ref('int_ldp__protocols') ~ ' as products where n_parts > 1' %}
-
-{{ geoldp.ldp_region_table('protocol_id in (' ~ products ~ ') and ' ~ stale.inputs) }}
+select
+    protocol_id, period_start, period_end, region_set, group_name as region, n_cells, n_reports,
+    estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note,
+    part_name, is_released, rank_low, rank_high, outside_share, missed_share
+from {{ ref('int_ldp__group_estimates') }}
+where group_kind = 'region' and n_parts > 1

@@ -10,9 +10,7 @@ def model(dbt, session):
         protocols=dbt.ref("int_ldp__protocols"),
         protocol_parts=dbt.ref("int_ldp__protocol_parts"),
         cells=dbt.ref("int_ldp__cells"),
-        periods=dbt.ref("int_ldp__periods"),
-        cell_variances=dbt.ref("int_ldp__cell_variances"),
-        manifest=dbt.ref("int_ldp__manifest"),
+        cell_estimates=dbt.ref("int_ldp__cell_estimates"),
     )
     stored = str(dbt.this) if dbt.is_incremental else None
     rows = smooth_changed_periods(session, inputs, stored, history=str(history).lower() == "true")

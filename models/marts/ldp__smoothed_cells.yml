@@ -16,27 +16,9 @@ models:
       contract:
         enforced: false # dbt enforces contracts on SQL models only
       meta:
-        ldp_key: {owner: protocol_id, day: period_start}
         ldp_smoothing_history: "{{ var('ldp_smoothing_history', true) }}"
-      post_hook:
-        # Periods can vanish, and a protocol can cease to be a map.
-        - >
-          delete from {{ this }}
-          where (protocol_id, period_start) in (
-              select stored.protocol_id, stored.period_start
-              from {{ this }} as stored
-              anti join {{ ref('int_ldp__periods') }} as periods
-                  on stored.protocol_id = periods.protocol_id
-                  and stored.period_start = periods.period_start
-                  and split_part(stored.input_digest, '-', 1) = periods.signature
-              where stored.cell_index = 0
-          )
-        # With its keys in the manifest, only changed periods are tested and published.
-        - >
-          {% set manifest = geoldp.ldp_manifest() if execute %}
-          {% set keys = 'select protocol_id as owner, period_start as first_day, input_digest as signature from '
-              ~ this ~ ' where cell_index = 0' %}
-          {{ geoldp.ldp_record(manifest, keys, not is_incremental())[0] if manifest }}
+      # Periods can vanish, and a protocol can cease to be a map.
+      post_hook: "{{ geoldp.ldp_delete_outdated(geoldp.ldp_estimated_periods(), 'left(stored.input_digest, 32)') }}"
     data_tests:
       - geoldp.ldp_sound_rows:
           name: ldp__smoothed_cells_has_sound_rows

@@ -40,14 +40,17 @@ models:
         description: A random id that a resend repeats.
       - name: device_id
         description: The device, where the app chose to send one.
-      - name: loaded_at
-        description: When the report was loaded.
+      - name: load_order
+        description: The column loaded_at as a number that grows with it.
       - name: load_position
         description: The report's place in its file.
       - name: load_time
         description: When it was loaded, in microseconds since 1970, which no time zone changes.
+      - &is_future
+        name: is_future
+        description: Whether the date is more than two days after the load time, or after today without one.
       - name: row_signature
-        description: A hash of the table's column types, and of the report where the table has no load time.
+        description: A hash of the column types, the value and the fingerprint, or of the whole report if it has no load time.
 
   - name: stg_ldp__tallies
     description: The latest export of each protocol's day, from the table or the var ldp_tallies.
@@ -58,3 +61,4 @@ models:
       - *value
       - name: n_reports
         description: The reports with this value.
+      - *is_future

@@ -19,6 +19,8 @@ exports as (
     from typed
 )
 
-select protocol_id, report_date, fingerprint, value, n_reports
+select
+    protocol_id, report_date, fingerprint, value, n_reports,
+    {{ geoldp.ldp_is_future(geoldp.ldp_load_time(types)) }} as is_future
 from exports
 where age = 1

@@ -1,15 +1,9 @@
-{% set is_unpublished = geoldp.ldp_is_unpublished(ref('ldp__cell_estimates')) %}
-
-select
-    protocol_id,
-    period_start
+select protocol_id, period_start
 from (
-    select protocol_id, period_start, 1 as n_cells from {{ ref('ldp__cell_estimates') }}
-    where {{ is_unpublished }}
+    select protocol_id, period_start, 1 as n_cells from {{ ref('int_ldp__cell_estimates') }}
     union all
     select protocol_id, period_start, -alphabet_size from {{ ref('int_ldp__periods') }}
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
-    where {{ is_unpublished }}
 ) as entries
 group by protocol_id, period_start
 having sum(n_cells) != 0

@@ -1,4 +1,4 @@
-"""Every SQL mart equals DuckDB's, through a first build, late reports and an expiry."""
+"""Every SQL mart equals DuckDB's, through a first build, late reports, an expiry and a deletion."""
 
 import json
 import math
@@ -17,8 +17,7 @@ from geoldp.publishing.publish_target import publish_target
 from support.consumer import CHECKOUT
 from support.parity import DAYS, PROTOCOLS, TALLIES, assert_same, batches, write_seeds
 
-# The stored functions are DuckDB's own.
-MARTS = sorted({path.stem for path in (CHECKOUT / "models" / "marts").rglob("*.sql")} - {"ldp__functions"})
+MARTS = sorted(path.stem for path in (CHECKOUT / "models" / "marts").rglob("*.sql"))
 TABLES = [*MARTS, "worked_example"]
 STAGES = ["first", "late", "expired"]
 CUT = DAYS[2]
@@ -29,6 +28,7 @@ def history(engine):
     first, late, too_late = batches()
     both = pa.concat_tables([first, late])
     kept = both.filter((pc.field("report_date") >= CUT) | pc.field("report_date").is_null())
+    kept = kept.filter((pc.field("protocol_id") != "pgr") | (pc.field("report_date") != CUT))
     engine.store("tallies", TALLIES)
     for stage, reports in zip(STAGES, [first, both, pa.concat_tables([kept, too_late])], strict=True):
         if stage == "expired":
@@ -38,7 +38,8 @@ def history(engine):
         whole = ["build", "--exclude", "test_type:generic"]
         engine.dbt(*(whole if stage == "first" else ["run", "--select", "stg_ldp__reports+"]))
         tables = {
-            name: engine.query(f"select * from analytics.{name}") for name in [*TABLES, "int_ldp__manifest"]
+            name: engine.query(f"select * from analytics.{name}")
+            for name in [*TABLES, "int_ldp__report_tallies"]
         }
         yield stage, tables
 
@@ -62,13 +63,13 @@ def test_the_engine_has_the_fingerprints_of_the_devices_and_the_reasons(built):
     assert set(tables["ldp__protocols"]["fingerprint"].to_pylist()) == {p.fingerprint for p in PROTOCOLS}
     assert set(tables["ldp__rejections"]["reason"].to_pylist()) >= {
         "no_date", "unknown_protocol", "wrong_fingerprint", "malformed_payload", "index_out_of_range",
-        "resent_id", "conflicting_id", "expired_day",
+        "resent_id", "conflicting_id", "expired_day", "future_date",
     }  # fmt: skip
 
 
-def test_an_expiry_keeps_the_estimates(built):
+def test_an_expiry_and_a_deletion_keep_the_estimates(built):
     late, expired = (
-        built[0][stage]["ldp__cell_estimates"].filter(pc.field("period_start") < CUT) for stage in STAGES[1:]
+        built[0][stage]["ldp__cell_estimates"].filter(pc.field("period_start") <= CUT) for stage in STAGES[1:]
     )
     assert len(late) > 0
     assert_same(expired, late)
@@ -77,9 +78,8 @@ def test_an_expiry_keeps_the_estimates(built):
 def test_days_without_late_reports_are_not_computed_again(built):
     first, late = (
         {
-            (row["first_day"], row["signature"])
-            for row in built[0][stage]["int_ldp__manifest"].to_pylist()
-            if row["table_name"] == "int_ldp__tallies" and row["owner"] != "*"
+            (row["report_date"], row["version"])
+            for row in built[0][stage]["int_ldp__report_tallies"].to_pylist()
         }
         for stage in STAGES[:2]
     )

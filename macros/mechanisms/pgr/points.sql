@@ -57,7 +57,7 @@
                 select space, prime, alphabet_size, cast(round(pow(prime, n_trailing)) as int) as lead_place
                 from (select *, {{ geoldp.ldp_each(geoldp.ldp_integers(0, 'dimension - 1')) }} as n_trailing
                     from spaces) as lengths
-            ) as blocks
+            ) as leads
         ) as codes
     ),
 

@@ -4,7 +4,7 @@
 
     Cells and reports are points: vectors of `dimension` digits modulo `prime` whose first non-zero digit is 1.
     A report supports the cells whose dot product with it is 0.
-    pair_outside is for a device off the line through the two cells; ldp_pgr_couplings covers the rest.
+    pair_outside is for a device off the line through the two cells; ldp_pgr_collinear_pairs covers the rest.
 #}
 {% macro ldp_pgr(e, d) %}
     {%- set stored = geoldp.ldp_pgr_rates(e, 'prime', 'dimension') -%}
@@ -22,7 +22,7 @@
         },
         'p': stored.p, 'q': stored.q, 'pair_inside': stored.pair_inside, 'pair_outside': stored.pair_outside,
         'best_p': geoldp.ldp_pgr_best('p', e, d), 'best_q': geoldp.ldp_pgr_best('q', e, d),
-        'decoder': geoldp.ldp_pgr_decoder, 'couplings': geoldp.ldp_pgr_couplings,
+        'decoder': geoldp.ldp_pgr_decoder, 'collinear_pairs': geoldp.ldp_pgr_collinear_pairs,
     }) -%}
 {% endmacro %}
 

@@ -1,8 +1,11 @@
 -- One row for each protocol and cell. A product of alphabets is row-major.
-{% set stale = geoldp.ldp_incremental('protocol') %}
 {% set positions = range(1, geoldp.ldp_max_parts() + 1) %}
 
-with part_cells as (
+with protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
+),
+
+part_cells as (
     select
         protocol_id,
         part_position,
@@ -13,7 +16,7 @@ with part_cells as (
         alphabet_kind in ('h3', 'districts') and cell = 'other' as is_other
     from {{ ref('int_ldp__protocol_parts') }}
     inner join {{ ref('stg_ldp__alphabets') }} using (alphabet_id)
-    where shape_part = 1 and {{ stale.inputs }}
+    where shape_part = 1
 )
 
 select
@@ -38,11 +41,9 @@ select
     {% endfor -%}
     -- A single-bit report supports "no" exactly when it does not support "yes".
     case when part_1.cell_index != protocols.yes_index then 1 - protocols.q else protocols.p end as p,
-    case when part_1.cell_index != protocols.yes_index then 1 - protocols.p else protocols.q end as q
-from (
-    select * from {{ ref('int_ldp__protocols') }}
-    where {{ stale.inputs }}
-) as protocols
+    case when part_1.cell_index != protocols.yes_index then 1 - protocols.p else protocols.q end as q,
+    protocols.fingerprint
+from protocols
 {% for n in positions -%}
 left join part_cells as part_{{ n }}
     on protocols.protocol_id = part_{{ n }}.protocol_id and part_{{ n }}.part_position = {{ n }}

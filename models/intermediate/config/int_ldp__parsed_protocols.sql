@@ -1,7 +1,11 @@
 -- One row for each row of the protocols seed, typed but not yet checked. A value out of its range is null.
 {% set columns = geoldp.ldp_protocol_columns() %}
 
-with alphabets as (
+with stored as (
+    select * from {{ ref('stg_ldp__protocols') }}
+),
+
+alphabets as (
     select
         protocol_id,
         count(*) as n_parts,
@@ -23,7 +27,7 @@ typed as (
         {% endfor -%}
         n_parts, log_size, is_map, is_labels,
         {{ geoldp.ldp_fingerprint('stored', 'alphabet_lines') }} as computed_fingerprint
-    from {{ ref('stg_ldp__protocols') }} as stored
+    from stored
     left join alphabets using (protocol_id)
 )
 

@@ -24,7 +24,8 @@ select
         when memo_epsilon is not null then {{ geoldp.ldp_double(geoldp.ldp_by_mechanism(rate, 'memo_epsilon')) }}
     end as memo_{{ rate }},
     {% endfor -%}
-    cast({{ geoldp.ldp_by_mechanism('bits_length') }} as bigint) as bits_length
+    cast({{ geoldp.ldp_by_mechanism('bits_length') }} as bigint) as bits_length,
+    count(*) over (partition by coalesce(series, protocol_id)) as n_in_series
 from {{ ref('int_ldp__parsed_protocols') }}
 -- Where a project makes this a view, it must not decode seeds that were edited after the check.
 where fingerprint = computed_fingerprint

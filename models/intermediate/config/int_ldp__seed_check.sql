@@ -1,14 +1,23 @@
 -- One row for each problem in the seeds. While there is one, int_ldp__protocols stops every run.
-{% set alphabet_rows, alphabets = ref('stg_ldp__alphabets'), ref('int_ldp__alphabets') %}
+with
+{% for name, model_name in {
+    'alphabet_rows': 'stg_ldp__alphabets',
+    'protocol_rows': 'stg_ldp__protocols',
+    'region_rows': 'stg_ldp__regions',
+    'whole_alphabets': 'int_ldp__alphabets',
+    'parsed_protocols': 'int_ldp__parsed_protocols',
+    'protocol_parts': 'int_ldp__protocol_parts',
+}.items() -%}
+{{ name }} as (select * from {{ ref(model_name) }}){{ ',' if not loop.last }}
 
-{{ geoldp.ldp_alphabet_problems(alphabet_rows, alphabets) }}  -- noqa: AL04
+{% endfor -%}
+
+{{ geoldp.ldp_alphabet_problems('alphabet_rows', 'whole_alphabets') }}  -- noqa: AL04
 
 union all
 
-{{ geoldp.ldp_protocol_problems(
-    ref('stg_ldp__protocols'), ref('int_ldp__parsed_protocols'), ref('int_ldp__protocol_parts')
-) }}
+{{ geoldp.ldp_protocol_problems('protocol_rows', 'parsed_protocols', 'protocol_parts') }}
 
 union all
 
-{{ geoldp.ldp_region_problems(ref('stg_ldp__regions'), alphabet_rows, alphabets) }}
+{{ geoldp.ldp_region_problems('region_rows', 'alphabet_rows', 'whole_alphabets') }}

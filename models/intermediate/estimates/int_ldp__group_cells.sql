@@ -1,20 +1,21 @@
 -- One row for each cell of each group whose sum is estimated: regions, flows, margins, pairs and runs of buckets.
-{% set stale = geoldp.ldp_incremental('protocol_with_regions', settings=['ldp_parent_levels']) %}
 {% set no_text = geoldp.ldp_text('null') %}
 
 with cells as (
     select * from {{ ref('int_ldp__cells') }}
-    where {{ stale.inputs }}
+),
+
+protocols as (
+    select protocol_id, n_parts, max_ticks, alphabet_size from {{ ref('int_ldp__protocols') }}
 ),
 
 parts as (
     select
-        protocol_id, parts.part_position, parts.part_name, parts.part_size, parts.alphabet_id, parts.alphabet_kind,
-        protocols.n_parts, protocols.max_ticks,
-        parts.alphabet_kind in ('h3', 'districts') as is_map,
+        protocol_id, part_position, part_name, part_size, alphabet_id, alphabet_kind, n_parts, max_ticks,
+        alphabet_kind in ('h3', 'districts') as is_map,
         {{ geoldp.ldp_bucket_stride() }} as stride
-    from {{ ref('int_ldp__protocol_parts') }} as parts
-    inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
+    from {{ ref('int_ldp__protocol_parts') }}
+    inner join protocols using (protocol_id)
 ),
 
 part_values as (

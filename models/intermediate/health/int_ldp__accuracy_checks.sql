@@ -1,5 +1,4 @@
 -- One row for each protocol, period and check of whether its reports can answer the question.
-{% set stale = geoldp.ldp_incremental('period', settings=['target_se', 'ldp_max_other_share']) %}
 {% set max_other_share = geoldp.ldp_setting('ldp_max_other_share') %}
 
 with errors as (
@@ -9,26 +8,27 @@ with errors as (
         period_end,
         max(n_reports) as n_reports,
         max(sqrt(variance_constant) / estimated_total) as rare_error
-    from {{ ref('int_ldp__cell_variances') }}
-    where {{ stale.inputs }}
+    from {{ ref('int_ldp__cell_estimates') }}
+    -- Only a single-bit question's two cells can differ in this.
+    where cell_index < 2
     group by protocol_id, period_start, period_end
 ),
 
 sized as (
     select
         errors.*,
-        protocols.target_se,
-        ceil(errors.n_reports * pow(errors.rare_error / protocols.target_se, 2) * (1 - 1e-12)) as n_needed
+        target_se,
+        ceil(errors.n_reports * pow(errors.rare_error / target_se, 2) * (1 - 1e-12)) as n_needed
     from errors
-    inner join {{ ref('int_ldp__protocols') }} as protocols on errors.protocol_id = protocols.protocol_id
+    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
 ),
 
 outside as (
     select
         *,
         ci_low / estimated_total > {{ max_other_share }} as is_large
-    from {{ ref('int_ldp__group_variances') }}
-    where group_kind = 'other' and {{ stale.inputs }}
+    from {{ ref('int_ldp__group_estimates') }}
+    where group_kind = 'other'
 ),
 
 -- An interval is for a region's hexagons. Where they differ from its boundary, that share of it is in doubt.
@@ -37,9 +37,9 @@ mismatches as (
         protocol_id, period_start, period_end, region_set, group_name, standard_error,
         (outside_share + missed_share) * estimated_count as in_doubt,
         ci_low > 0 and (outside_share + missed_share) * estimated_count > standard_error as is_large
-    from {{ ref('int_ldp__group_variances') }}
+    from {{ ref('int_ldp__group_estimates') }}
     inner join {{ ref('int_ldp__protocol_parts') }} using (protocol_id, part_name)
-    where group_kind = 'region' and alphabet_kind = 'h3' and outside_share is not null and {{ stale.inputs }}
+    where group_kind = 'region' and alphabet_kind = 'h3' and outside_share is not null
 ),
 
 worst_mismatches as (

@@ -1,28 +1,25 @@
 -- One row for each protocol, period and check of whether devices do what the protocol says.
 -- Each test raises a false alarm in at most about one period in 100,000.
-{% set stale = geoldp.ldp_incremental('period') %}
-
-with cells as (
+with least_supported as (
     select
-        protocol_id, period_start, n_reports, support_count, q,
-        {{ geoldp.ldp_double('max_repeats') }} as block_size
-    from {{ ref('int_ldp__cell_variances') }}
-    where {{ stale.inputs }}
+        protocol_id, period_start, n_reports, q,
+        {{ geoldp.ldp_double('max_repeats') }} as n_repeats,
+        min(support_count) as support_count,
+        count(*) as n_cells
+    from {{ ref('int_ldp__cell_estimates') }}
+    group by protocol_id, period_start, n_reports, q, max_repeats
 ),
 
 -- Even an empty cell is supported at the rate q. Far fewer means that the clients add less noise.
-unsupported as (
+tested as (
     {{ geoldp.ldp_binomial_tail(
-        'cells', '(n_reports - support_count) / block_size', 'n_reports / block_size', '1 - q'
+        'least_supported', '(n_reports - support_count) / n_repeats', 'n_reports / n_repeats', '1 - q'
     ) }}
 ),
 
 lowest as (
-    select
-        protocol_id,
-        period_start,
-        min(p_value) * count(*) < 1e-5 as has_starved_cell
-    from unsupported
+    select protocol_id, period_start, min(p_value) * sum(n_cells) < 1e-5 as has_starved_cell
+    from tested
     group by protocol_id, period_start
 ),
 
@@ -40,9 +37,9 @@ sums as (
         -- Five standard errors, and two steps for the skew of small counts.
         5 * sqrt(greatest({{ geoldp.ldp_variance_at('largest_count') }}, estimated_variance))
         + 2 * greatest(count_step, variance_linear) as tolerance
-    from {{ ref('int_ldp__group_variances') }}
+    from {{ ref('int_ldp__group_estimates') }}
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
-    where group_kind = 'all' and {{ stale.inputs }}
+    where group_kind = 'all'
 ),
 
 turnout as (
@@ -53,7 +50,7 @@ turnout as (
             as is_unexpected
     from {{ ref('int_ldp__periods') }}
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
-    where n_asked is not null and {{ stale.inputs }}
+    where n_asked is not null
 )
 
 select

@@ -1,27 +1,31 @@
 -- One row for each protocol, period and check of the reports as they arrived. Some checks have no period.
 {% set max_share = geoldp.ldp_setting('ldp_max_rejected_share') %}
-{% set mends = {
+{% set advice = {
     'no_date': 'Give every report a report_date, from a clock that is right.',
+    'future_date': 'They are dated more than two days after they were loaded, so the clocks of some devices are wrong.',
     'wrong_fingerprint': 'These devices hold another protocol under this id: ship them the current protocol file.',
     'malformed_payload': 'Run `geoldp check-client` on the app.',
     'index_out_of_range': 'Run `geoldp check-client` on the app.',
     'bad_envelope': 'They did not open: the app seals them wrongly, or holds another protocol file.',
     'resent_id': 'Resends are harmless, but look at why uploads repeat.',
     'conflicting_id': 'The app reuses report ids: give each report a new random one.',
-    'expired_day': 'They came after their day had expired. Keep reports for longer if that is common.',
+    'expired_day': 'They came after their day had expired, or had lost reports to a deletion. Keep reports for longer if that is common.',
     'retired_protocol': 'These devices still use a retired protocol: ship them its successor.',
     'summed_elsewhere': 'Their day was loaded as tallies. Export it again with these reports in it.',
 } %}
-{% set protocols, days = ref('int_ldp__protocols'), ref('int_ldp__days') %}
 
-with totals as (
+with days as (
+    select protocol_id, report_date, period_start, period_end, n_reports as n_counted, is_stray
+    from {{ ref('int_ldp__days') }}
+),
+
+totals as (
     select
-        protocol_id, report_date, days.period_start, days.period_end, totals.reason, totals.n_reports,
-        totals.n_without_fingerprint,
-        protocols.fingerprint is not null as is_known
-    from {{ ref('int_ldp__day_totals') }} as totals
-    left join {{ days }} as days using (protocol_id, report_date)
-    left join {{ protocols }} as protocols using (protocol_id)
+        protocol_id, report_date, period_start, period_end, reason, n_reports, n_without_fingerprint,
+        fingerprint is not null as is_known
+    from {{ ref('int_ldp__day_totals') }}
+    left join days using (protocol_id, report_date)
+    left join {{ ref('int_ldp__protocols') }} using (protocol_id)
 ),
 
 reasons as (
@@ -64,26 +68,9 @@ strays as (
         count(*) as n_days,
         min(report_date) as first_day,
         max(report_date) as last_day,
-        sum(n_reports) as n_reports
-    from {{ days }}
+        sum(n_counted) as n_reports
+    from days
     where is_stray
-    group by protocol_id
-),
-
-deletions as (
-    select
-        protocol_id,
-        min(report_date) as first_day,
-        max(report_date) as last_day,
-        sum(most_reports - n_live - n_frozen) as n_reports
-    from {{ ref('int_ldp__report_days') }}
-    inner join {{ protocols }} using (protocol_id)
-    where
-        most_reports > n_live + n_frozen + n_summed
-        and {{ geoldp.ldp_is_dated() }}
-        {% if geoldp.ldp_setting('ldp_max_days_ahead') is not none -%}
-        and report_date <= {{ geoldp.ldp_today() }}
-        {%- endif %}
     group by protocol_id
 )
 
@@ -94,8 +81,8 @@ select
     'rejections' as check_name,
     case when n_rejected > {{ max_share }} * n_loaded then 'warn' else 'ok' end as status,
     {{ geoldp.ldp_words('{} of {} reports were rejected', 'n_rejected', 'n_loaded') }} || case main_reason
-        {% for reason, mend in mends.items() -%}
-        when '{{ reason }}' then ', most as {{ reason }}. {{ mend }}'
+        {% for reason, words in advice.items() -%}
+        when '{{ reason }}' then ', most as {{ reason }}. {{ words }}'
         {% endfor -%}
         else '.'
     end as detail
@@ -132,14 +119,5 @@ select
     {{ geoldp.ldp_words(
         'Days far from all others: {}, the first {} and the last {}. Reports counted on them: {}. ',
         'n_days', 'first_day', 'last_day', 'n_reports'
-    ) }} || 'Some clocks may be wrong. The var ldp_max_days_ahead rejects reports from the future.'
+    ) }} || 'Some clocks may be wrong.'
 from strays
-
-union all
-
-select
-    protocol_id, null, null, 'deleted_reports', 'warn',
-    {{ geoldp.ldp_words(
-        '{} reports from {} to {} were deleted, and the estimates have lost them. ', 'n_reports', 'first_day', 'last_day'
-    ) }} || 'Restore them and use `geoldp expire`, which keeps the estimates, or accept the loss with --full-refresh.'
-from deletions

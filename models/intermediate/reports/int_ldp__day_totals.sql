@@ -1,14 +1,10 @@
 -- One row for each day, protocol id and reason for rejection.
-{% set stale = geoldp.ldp_incremental('day') %}
-
 select
     protocol_id,
     report_date,
     reason,
     cast(sum(n_reports) as bigint) as n_reports,
     cast(sum(n_without_fingerprint) as bigint) as n_without_fingerprint,
-    sum({{ geoldp.ldp_hash(['report_date', 'payload_index', 'n_reports', 'n_votes', 'n_without_fingerprint']) }})
-        as signature
+    sum({{ geoldp.ldp_hash(['report_date', 'payload_index', 'n_reports', 'n_votes']) }}) as tally_hash
 from {{ ref('int_ldp__tallies') }}
-where {{ stale.inputs }}
 group by protocol_id, report_date, reason

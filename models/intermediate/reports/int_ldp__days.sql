@@ -1,18 +1,18 @@
--- One row for each protocol and day with reports, counted or not: its period, and whether the day is a real one.
+-- One row for each protocol and day with reports, counted or not: its period, and whether its traffic is normal.
 {% set period = geoldp.ldp_setting('ldp_period') %}
 {% set day_number = geoldp.ldp_day_number('report_date') %}
 
 with days as (
     select
         protocol_id,
-        protocols.series,
-        totals.report_date,
+        series,
+        report_date,
         {{ geoldp.ldp_batch_days() }} as batch_days,
-        cast(sum(case when totals.reason is null then totals.n_reports else 0 end) as bigint) as n_reports,
-        sum(case when totals.reason is null then totals.signature end) as signature
-    from {{ ref('int_ldp__day_totals') }} as totals
-    inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
-    where {{ geoldp.ldp_is_dated() }}
+        cast(sum(case when reason is null then n_reports else 0 end) as bigint) as n_reports,
+        sum(case when reason is null then tally_hash end) as tally_hash
+    from {{ ref('int_ldp__day_totals') }}
+    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
+    where {{ geoldp.ldp_is_dated() }} and reason is distinct from 'future_date'
     group by 1, 2, 3, 4
 ),
 
@@ -34,30 +34,30 @@ runs as (
     from paced
 ),
 
--- A phone with a wrong clock can make a day, but not a solid one. A day in the future gets no help from its run.
+-- A phone with a wrong clock can make a day, but not one with normal traffic. A future day gets no help from its run.
 weighed as (
     select
         *,
         n_reports >= greatest(least(sqrt(typical), 100), 1)
         and case when is_future then n_reports else sum(n_reports) over (partition by protocol_id, run_number) end
-        >= least(typical / 10, 1000) as is_solid
+        >= least(typical / 10, 1000) as is_normal
     from runs
 ),
 
 spans as (
     select
         *,
-        min(case when is_solid then report_date end) over (partition by protocol_id) as first_solid_day,
-        max(case when is_solid then report_date end) over (partition by protocol_id) as last_solid_day,
-        bool_or(is_solid) over (partition by protocol_id, run_number) as is_in_solid_run
+        min(case when is_normal then report_date end) over (partition by protocol_id) as first_normal_day,
+        max(case when is_normal then report_date end) over (partition by protocol_id) as last_normal_day,
+        bool_or(is_normal) over (partition by protocol_id, run_number) as is_in_normal_run
     from weighed
 ),
 
 judged as (
     select
         *,
-        coalesce(report_date not between first_solid_day and last_solid_day, false)
-        and (is_future or not is_in_solid_run) as is_stray
+        coalesce(report_date not between first_normal_day and last_normal_day, false)
+        and (is_future or not is_in_normal_run) as is_stray
     from spans
 ),
 
@@ -90,7 +90,7 @@ select
     batch_days,
     n_reports,
     is_stray,
-    first_solid_day,
-    last_solid_day,
-    signature
+    first_normal_day,
+    last_normal_day,
+    tally_hash
 from started

@@ -1,6 +1,5 @@
 -- One row for each device, protocol and day, from the reports that carry a device id: how many, and their least cost.
-{% set has_none = execute and flags.WHICH in ['run', 'build', 'retry']
-    and not geoldp.ldp_look_up_all(ref('stg_ldp__reports'), '1 as found', 'device_id is not null limit 1') %}
+{{ config(materialized='view') }}
 
 -- A resend costs nothing, so copies of an id are one report.
 with identified as (
@@ -10,8 +9,8 @@ with identified as (
         report_date,
         {{ geoldp.ldp_hash(['value', 'bits']) }} as payload_hash,
         case when report_id is null then count(*) else 1 end as n_reports
-    from {{ geoldp.ldp_live_reports(geoldp.ldp_cut(), 'false' if has_none else 'true') }} as reports
-    where device_id != '' and {{ geoldp.ldp_is_dated() }}
+    from {{ ref('stg_ldp__reports') }}
+    where device_id != '' and {{ geoldp.ldp_is_dated(geoldp.ldp_cut() or '1970-01-01') }} and not is_future
     group by device_id, protocol_id, report_date, value, bits, report_id
 ),
 
@@ -29,14 +28,14 @@ answers as (
         protocol_id,
         identified.report_date,
         identified.n_reports,
-        protocols.epsilon,
-        protocols.memo_epsilon,
+        epsilon,
+        memo_epsilon,
         expired.n_frozen is null and row_number() over (
             partition by device_id, protocol_id, case when memo_epsilon = epsilon then payload_hash end
             order by report_date
         ) = 1 as is_first_use
     from identified
-    inner join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
+    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
     left join expired using (protocol_id)
 )
 

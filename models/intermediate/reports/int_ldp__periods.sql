@@ -1,14 +1,17 @@
--- One row for each protocol and period that has counted reports, with a signature that changes when its estimates do.
-{% set protocols = ref('int_ldp__protocols') %}
+-- One row for each protocol and period that has counted reports: its totals, and the days that it covers.
 {% set length = geoldp.ldp_day_number('period_end') ~ ' - ' ~ geoldp.ldp_day_number('period_start') %}
 
-with counted_days as (
+with protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
+),
+
+counted_days as (
     select * from {{ ref('int_ldp__days') }}
     where n_reports > 0
 ),
 
 totals as (
-    {{ geoldp.ldp_period_totals('counted_days', protocols) }}
+    {{ geoldp.ldp_period_totals('counted_days', 'protocols') }}
 ),
 
 spans as (
@@ -21,9 +24,9 @@ spans as (
         count(*) * batch_days as n_days,
         count(*) * batch_days / {{ geoldp.ldp_double(length) }} as share_of_days,
         bool_and(is_stray) as is_stray,
-        min(first_solid_day) as first_solid_day,
-        max(last_solid_day) as last_solid_day,
-        sum(signature) as day_signatures
+        min(first_normal_day) as first_normal_day,
+        max(last_normal_day) as last_normal_day,
+        sum(tally_hash) as tally_hash
     from counted_days
     group by protocol_id, period_start, period_end, batch_days
 )
@@ -37,16 +40,13 @@ select
     {% if geoldp.ldp_setting('ldp_period') == 'all' -%}
     false
     {%- else -%}
-    totals.period_start <= spans.first_solid_day - spans.batch_days
-    or totals.period_end > spans.last_solid_day + spans.batch_days
+    totals.period_start <= spans.first_normal_day - spans.batch_days
+    or totals.period_end > spans.last_normal_day + spans.batch_days
     or {{ geoldp.ldp_today() }} between totals.period_start and totals.period_end - 1
     or spans.share_of_days
     < 0.75 * avg(case when not spans.is_stray then spans.share_of_days end) over (partition by totals.protocol_id)
     {%- endif %} as is_partial,
-    spans.last_solid_day between totals.period_start and totals.period_end - 1 as is_latest,
-    md5({{ geoldp.ldp_text(geoldp.ldp_hash([
-        'spans.day_signatures', 'totals.period_end', 'totals.n_asked', 'protocols.fingerprint', 'protocols.alphabet_id'
-    ])) }}) as signature
+    spans.last_normal_day between totals.period_start and totals.period_end - 1 as is_latest,
+    spans.tally_hash
 from totals
 inner join spans on totals.protocol_id = spans.protocol_id and totals.period_start = spans.period_start
-inner join {{ protocols }} as protocols on totals.protocol_id = protocols.protocol_id

@@ -1,44 +1,34 @@
--- One row for each protocol id and day that has or had reports, with a signature that changes when its tallies may.
+-- One row for each protocol id and day that has reports, with a signature that changes when its tallies may.
 {% set cut, frozen = geoldp.ldp_cut(), geoldp.ldp_record_table('ldp_frozen_tallies') %}
-{% set old_columns = adapter.get_columns_in_relation(this) if geoldp.ldp_has_old_rows() else [] %}
 
 with live as (
     select
         protocol_id,
         report_date,
-        count(*) as n_rows,
+        is_future,
+        count(*) as n_reports,
         count(report_id) as n_ids,
-        max(loaded_at) as last_loaded_at,
-        sum(row_signature) as row_signatures
-    from {{ geoldp.ldp_live_reports(cut) }} as reports
-    group by protocol_id, report_date
+        max(load_order) as last_load,
+        sum(row_signature) as checksum
+    from {{ ref('stg_ldp__reports') }}
+    where {{ geoldp.ldp_is_live(cut) }}
+    group by protocol_id, report_date, is_future
 ),
 
 entries as (
     select
-        protocol_id, report_date, 'live' as origin, n_rows, n_ids,
-        {{ geoldp.ldp_hash(['report_date', 'n_rows', 'n_ids', 'last_loaded_at', 'row_signatures']) }} as signature
+        protocol_id, report_date, case when is_future then 'future' else 'live' end as origin,
+        n_reports, n_ids, last_load, checksum
     from live
     union all
-    select
-        protocol_id, report_date, 'summed', n_reports, 0,
-        {{ geoldp.ldp_hash(['fingerprint', 'value', 'n_reports']) }}
-    from {{ ref('stg_ldp__tallies') }}
+    select protocol_id, report_date, 'summed', n_reports, null, null, null from {{ ref('stg_ldp__tallies') }}
     {% if frozen -%}
     union all
-    select protocol_id, report_date, 'frozen', sum(n_reports), 0, -sum(n_reports)
-    from {{ frozen }}
-    group by protocol_id, report_date
+    select protocol_id, report_date, 'frozen', n_reports, null, null, null from {{ frozen }}
     union all
-    select protocol_id, report_date, 'late', n_late, 0, {{ geoldp.ldp_hash(['n_late']) }}
-    from ({{ geoldp.ldp_late_reports(cut) }}) as late
+    select protocol_id, report_date, 'late', n_late, null, null, null
+    from ({{ geoldp.ldp_late_reports(ref('stg_ldp__reports'), cut) }}) as late
     where n_late > 0
-    {% endif -%}
-    {% if 'most_reports' in old_columns | map(attribute='name') -%}
-    union all
-    select protocol_id, report_date, 'earlier', most_reports, 0, 0
-    from {{ this }}
-    where most_reports > 0
     {%- endif %}
 ),
 
@@ -46,26 +36,19 @@ days as (
     select
         protocol_id,
         {{ geoldp.ldp_tally_day() }} as report_date,
-        {% for origin in ['live', 'summed', 'frozen', 'late', 'earlier'] -%}
-        cast(coalesce(sum(case when origin = '{{ origin }}' then n_rows end), 0) as bigint) as n_{{ origin }},
+        {% for origin in ['live', 'future', 'summed', 'frozen', 'late'] -%}
+        cast(coalesce(sum(case when origin = '{{ origin }}' then n_reports end), 0) as bigint) as n_{{ origin }},
         {% endfor -%}
-        cast(sum(n_ids) as bigint) as n_ids,
-        sum(signature) as signature
+        cast(coalesce(sum(case when origin = 'live' then n_ids end), 0) as bigint) as n_ids,
+        max(case when origin = 'live' then last_load end) as last_load,
+        sum(case when origin = 'live' then checksum end) as checksum
     from entries
     group by 1, 2
 )
 
 select
-    protocol_id,
-    days.report_date,
-    days.n_live,
-    days.n_ids,
-    days.n_summed,
-    days.n_frozen,
-    days.n_late,
-    greatest(days.n_earlier, days.n_live + days.n_frozen) as most_reports,
-    {{ geoldp.ldp_hash([
-        'protocol_id', 'days.signature', 'protocols.fingerprint', 'coalesce(days.report_date >= protocols.retired_on, false)'
-    ]) }} as signature
+    days.*,
+    fingerprint as protocol_fingerprint,
+    {{ geoldp.ldp_hash(['days.protocol_id', 'n_live', 'n_ids', 'last_load', 'checksum', 'fingerprint']) }} as signature
 from days
-left join {{ ref('int_ldp__protocols') }} as protocols using (protocol_id)
+left join {{ ref('int_ldp__protocols') }} using (protocol_id)

@@ -1,46 +1,50 @@
--- One row for each day, protocol id, reason for rejection and payload index, wherever it came from.
-{% set stale = geoldp.ldp_incremental('day') %}
-{% set protocols, days = ref('int_ldp__protocols'), ref('int_ldp__report_days') %}
-{% set reports = geoldp.ldp_live_reports(geoldp.ldp_cut(), stale.inputs) %}
-{% set frozen = geoldp.ldp_record_table('ldp_frozen_tallies') %}
+-- The daily tallies, by protocol id, reason for rejection and payload index, from wherever they came.
+{{ config(materialized='view') }}
+{% set cut, frozen = geoldp.ldp_cut(), geoldp.ldp_record_table('ldp_frozen_tallies') %}
 {% set columns = 'protocol_id, report_date, reason, payload_index, n_reports, n_votes, n_without_fingerprint' %}
-{% do geoldp.ldp_refuse_bad_exports(ref('stg_ldp__tallies'), days) %}
 
-with later_copies as (
-    select * from {{ ref('int_ldp__repeated_reports') }}
-    where reason is not null and {{ stale.inputs }}
-),
-
--- The linter cannot parse DuckDB's lambda of two arguments, which this holds.
-live as (
-    {{ geoldp.ldp_tallies(reports, 'later_copies', protocols) }}  -- noqa: PRS
+with protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
 ),
 
 days as (
-    select * from {{ days }}
-    where {{ stale.inputs }}
+    select * from {{ ref('int_ldp__report_days') }}
 ),
 
 exports as (
-    select *, false as has_list
-    from {{ ref('stg_ldp__tallies') }}
-    where {{ stale.inputs }}
+    select *, false as has_list from {{ ref('stg_ldp__tallies') }}
+),
+
+checked_exports as (
+    {{ geoldp.ldp_checked_shapes('(select * from exports where not is_future)', 'protocols') }}
+    union all
+    select protocol_id, report_date, 'future_date', null, n_reports, 0, 0 from exports
+    where is_future
+),
+
+rejected_by_date as (
+    select protocol_id, report_date, 'future_date' as reason, n_future as n_reports from days
+    union all
+    select protocol_id, report_date, {{ geoldp.ldp_reason_for_late() }}, n_late from days
 ),
 
 entries as (
-    select {{ columns }}, true as is_raw, {{ geoldp.ldp_text('null') }} as protocol_fingerprint from live
-    union all
-    select {{ columns }}, true, null from ({{ geoldp.ldp_late_tallies('days') }}) as late
-    union all
-    select {{ columns }}, false, null from ({{ geoldp.ldp_checked_shapes('exports', protocols) }}) as summed
+    select {{ columns }}, true as is_raw, protocol_fingerprint from {{ ref('int_ldp__report_tallies') }}
+    where n_reports is not null
     {% if frozen -%}
     union all
+    -- A later expiry freezes rows that the model above holds until its next run.
     select {{ columns }}, true, protocol_fingerprint from {{ frozen }}
-    where {{ stale.inputs }}
-    {%- endif %}
+    where expiry_number <= {{ geoldp.ldp_look_up(frozen, 'max(expiry_number)', 0) }}
+    {% endif -%}
+    union all
+    select {{ columns }}, false, null from ({{ geoldp.ldp_summed('checked_exports') }}) as summed
+    union all
+    select protocol_id, report_date, reason, null, n_reports, 0, 0, true, null from rejected_by_date
+    where n_reports > 0
 ),
 
--- These rules can change after a day is frozen, so they come last and can be undone.
+-- These rules can change after the reports are gone, so they come last and can be undone.
 judged as (
     select
         protocol_id, report_date, entries.payload_index, entries.n_reports, entries.n_votes,
@@ -54,16 +58,16 @@ judged as (
         end as reason
     from entries
     left join days using (protocol_id, report_date)
-    left join {{ protocols }} as protocols using (protocol_id)
-),
-
-kept as (
-    select {{ columns }} from judged
-    where reason is null
-    union all
-    select protocol_id, report_date, reason, null, n_reports, 0, 0 from judged
-    where reason is not null
+    left join protocols using (protocol_id)
 )
 
-{{ geoldp.ldp_summed('kept') }}
-order by 2
+select
+    protocol_id,
+    report_date,
+    reason,
+    case when reason is null then payload_index end as payload_index,
+    n_reports,
+    case when reason is null then n_votes else 0 end as n_votes,
+    case when reason is null then n_without_fingerprint else 0 end as n_without_fingerprint
+from judged
+where reason is null or n_reports > 0

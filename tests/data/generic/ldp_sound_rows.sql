@@ -1,17 +1,25 @@
 {#
-    Fails for each key that has several rows, and for each row whose interval is unsound or that breaks `rule`.
-    One test a table keeps a build quick, and lets a project disable a table without losing the others' tests.
+    Fails for each key that has several rows, and for each row that breaks `rule` or has a column of `finite` that is
+    null, NaN or infinite. With `interval_of`, a row needs a finite interval around that column, or a note in its place.
+    One test a table keeps a build quick.
 #}
-{% test ldp_sound_rows(model, key, has_interval=false, rule='true') %}
-    {%- set interval -%}
-        coalesce(
-            estimated_count between ci_low and ci_high and standard_error between 0 and {{ geoldp.ldp_double('1e300') }},
-            estimated_count is not null and interval_note is not null
-        )
-    {%- endset %}
+{% test ldp_sound_rows(model, key, rule='true', finite=[], interval_of=none) %}
+    {%- set is_finite = '{} between -1e300 and 1e300' -%}
     select {{ key }}, count(*) as n_rows
     from {{ model }}
-    where {{ geoldp.ldp_is_unpublished(model) }}
     group by {{ key }}
-    having count(*) > 1 or not bool_and(coalesce({{ rule }}, false) and {{ interval if has_interval else 'true' }})
+    having count(*) > 1 or not bool_and(coalesce(
+        ({{ rule }})
+        {%- for name in finite %}
+        and {{ is_finite.format(name) }}
+        {%- endfor %}
+        {%- if interval_of %}
+        and case
+            when coalesce(ci_low, ci_high, standard_error) is null then interval_note is not null
+            else {{ is_finite.format('ci_low') }} and {{ is_finite.format('ci_high') }}
+                and {{ interval_of }} between ci_low and ci_high and standard_error between 0 and 1e300
+        end
+        {%- endif %},
+        false
+    ))
 {% endtest %}

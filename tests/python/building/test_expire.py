@@ -50,7 +50,6 @@ WAITING = report("waiter", MONDAY, protocol_id="poll_v2")
 def warehouse(tmp_path_factory):
     """The tests below carry it on in their order."""
     warehouse = Warehouse(tmp_path_factory.mktemp("expire"), smoothing=False)
-    warehouse.edit("dbt_project.yml", "vars:\n", "vars:\n  ldp_max_days_ahead: 5\n")
     warehouse.add(POLL)
     warehouse.append(pa.Table.from_pylist([OLD, OLD, KEPT, KEPT, UNDATED, NEWLY_UNDATED, FUTURE, WAITING]))
     warehouse.build()
@@ -96,5 +95,10 @@ def test_the_estimates_stay_and_a_late_report_is_rejected(warehouse):
     pd.testing.assert_frame_equal(warehouse.query(ESTIMATES), before)
     assert set(before.n_reports) == {2}
     rejected = warehouse.query("from ldp__rejections").groupby("reason").n_reports.sum().to_dict()
-    assert rejected == {"expired_day": 1, "no_date": 3, "resent_id": 2, "unknown_protocol": 1}
-    assert "deleted_reports" not in set(warehouse.query("from ldp__health").check_name)
+    assert rejected == {
+        "expired_day": 1,
+        "future_date": 1,
+        "no_date": 2,
+        "resent_id": 2,
+        "unknown_protocol": 1,
+    }

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +17,20 @@ from support.warehouse import Warehouse, query
 TESTS = Path(__file__).parents[2]
 FIRST_FORMAT = TESTS / "formats" / "v1"
 FIRST_WEEK = "from {} where period_start = '2026-01-05' order by protocol_id, cell_index"
+# Facts of a release that were given up on purpose, with the name under which the changelog tells of it.
+WITHDRAWN = {
+    "var ldp_max_days_ahead": "ldp_max_days_ahead",
+    **{
+        f"warehouse ldp__functions.{column} VARCHAR": "ldp__functions"
+        for column in ("signature", "description", "definition")
+    },
+}
+
+
+def test_the_parts_of_a_release_agree_on_its_version():
+    """The models' signatures hold it, so that an upgrade computes everything again."""
+    for name in ("dbt_project.yml", "macros/incremental/stored_rows.sql", "clients/typescript/package.json"):
+        assert version("geoldp") in (TESTS.parent / name).read_text(encoding="utf-8")
 
 
 def unpacked(folder, samples=FIRST_FORMAT):
@@ -41,7 +56,12 @@ def upgraded(tmp_path_factory):
 
 @pytest.mark.parametrize("release", sorted((TESTS / "surfaces").iterdir()), ids=lambda path: path.stem)
 def test_all_that_a_release_offered_is_still_there(upgraded, release):
-    assert set(release.read_text().splitlines()) - set(surface(upgraded.project.root)) == set()
+    assert set(release.read_text().splitlines()) - set(surface(upgraded.project.root)) <= set(WITHDRAWN)
+
+
+@pytest.mark.parametrize("name", sorted(set(WITHDRAWN.values())))
+def test_what_was_withdrawn_has_an_upgrade_step(name):
+    assert f"`{name}`" in (TESTS.parent / "CHANGELOG.md").read_text(encoding="utf-8")
 
 
 def test_a_stored_published_file_still_answers_and_draws(as_stored, tmp_path):

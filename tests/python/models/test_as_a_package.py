@@ -126,7 +126,7 @@ def test_publish_takes_the_profile_and_target_of_the_project(built, project, mon
     assert not project.warehouse.exists()
 
     before = project.published.read_bytes()
-    built[1]("update ldp__region_estimates set n_reports = 59")
+    built[1]("update int_ldp__group_estimates set n_reports = 59")
     result = CliRunner().invoke(main, ["publish", "--target", "duckdb"], catch_exceptions=False)
     assert "ldp__region_estimates and ldp__periods come from different builds" in result.output
     assert project.published.read_bytes() == before

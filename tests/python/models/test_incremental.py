@@ -42,7 +42,7 @@ class History:
         reports = random_reports(self.rng, self.sent) + self.sent[:10]
         cut = self.recount.cut
         table = pa.Table.from_pylist([r for r in reports if (r["report_date"] or cut.min) >= cut], SCHEMA)
-        table = table.append_column("loaded_at", pa.repeat(datetime.datetime(2001, 1, 1), len(table)))
+        table = table.append_column("loaded_at", pa.repeat(datetime.datetime(2025, 1, 1), len(table)))
         self.warehouse.append(table.append_column("load_position", pa.array(range(len(table)))))
 
     def register(self):
@@ -70,6 +70,7 @@ class History:
 @pytest.mark.parametrize("seed", [1, 2])
 def test_any_history_equals_a_recount(tmp_path, seed):
     history = History(tmp_path, seed, ["grr"])
+    history.warehouse.edit("dbt_project.yml", "vars:\n", "vars:\n  ldp_forget_deleted: true\n")
     changes = ["backdate", "register", "delete_rows", "interrupt", "freeze", "expire", "freeze"]
     for step, change in enumerate(["load", *history.rng.permutation(changes)]):
         getattr(history, change)()
@@ -133,14 +134,24 @@ def published_tables(warehouse):
     return {name: warehouse.query(f"from {name} order by all") for name in names}
 
 
-def computed_keys(warehouse):
-    """The keys that the last dbt run computed, by table."""
-    keys = {}
-    for table, *key in warehouse.execute(
-        "select table_name, owner, first_day from int_ldp__manifest where not is_published"
-    ):
-        keys.setdefault(table, set()).add(tuple(key))
-    return keys
+# A text column of each table, in which old rows can be marked.
+MARKED = {
+    "cell_estimates": "counted_unit",
+    "cell_releases": "counted_unit",
+    "group_estimates": "counted_unit",
+    "changes": "cell",
+}
+VERSIONS = "select distinct report_date, version from int_ldp__report_tallies where n_reports is not null"
+
+
+def computed_periods(warehouse):
+    """The periods whose rows have lost their mark, by table. It removes the other marks."""
+    periods = {}
+    for name, column in MARKED.items():
+        query = f"select protocol_id, period_start from int_ldp__{name} where {column} not like '%#{name}'"
+        periods[name] = set(warehouse.execute(query))
+        warehouse.execute(f"update int_ldp__{name} set {column} = split_part({column}, '#', 1)")
+    return periods
 
 
 @pytest.fixture(scope="module")
@@ -158,7 +169,9 @@ def test_only_what_changed_is_computed_again(history):
         history.warehouse,
         (DAYS[0] + datetime.timedelta(7 * n) for n in range(3)),
     )
-    warehouse.execute("update int_ldp__manifest set is_published = true")
+    for name, column in MARKED.items():
+        warehouse.execute(f"update int_ldp__{name} set {column} = {column} || '#{name}'")
+    versions = set(warehouse.execute(VERSIONS))
     history.recount.freeze(DAYS[2])
     run_dbt(
         warehouse.project,
@@ -168,27 +181,32 @@ def test_only_what_changed_is_computed_again(history):
     warehouse.set_setting("oue", "floor", 3)
     run_dbt(warehouse.project, ["build", "--exclude-resource-type", "test"])
 
-    computed = computed_keys(warehouse)
-    assert computed["int_ldp__cell_variances"] == computed["ldp__cell_estimates"] == {("grr", second_week)}
-    assert computed["ldp__cell_changes"] == {("grr", second_week), ("grr", third_week)}
-    assert {("oue", first_week), ("grr", second_week)} < computed["ldp__released_cells"]
-    assert ("grr", first_week) not in computed["ldp__released_cells"]
-    assert not computed.keys() & {"int_ldp__group_cells", "int_ldp__group_couplings"}
+    computed = computed_periods(warehouse)
+    assert computed["cell_estimates"] == {("grr", second_week)}
+    assert {key for key in computed["changes"] if key[0] != "oue"} == {
+        ("grr", second_week),
+        ("grr", third_week),
+    }
+    for name in ("cell_releases", "group_estimates"):
+        assert {("oue", first_week), ("grr", second_week)} < computed[name]
+        assert ("grr", first_week) not in computed[name]
+    recounted = {day for day, _ in set(warehouse.execute(VERSIONS)) - versions}
+    assert DAYS[4] in recounted and len(recounted) < len(versions)
 
 
 def test_an_incremental_build_equals_a_full_refresh_in_another_time_zone(history):
     warehouse = history.warehouse
     add_regions(warehouse.project, "halves", FOUR.id, {"first": FOUR.cells[:2]})
+    counts = history.recount.counts()
     warehouse.execute(f"delete from ldp_reports where report_date = '{DAYS[-1]}' and protocol_id = 'oue'")
     warehouse.edit("profiles.yml", "TimeZone: UTC", "TimeZone: America/Los_Angeles")
     warehouse.build()
     incremental = published_tables(warehouse)
-    assert tallied(warehouse) == history.recount.counts()
-
-    health = incremental["ldp__health"]
-    [warning] = health[health.check_name == "deleted_reports"].itertuples()
-    assert (warning.protocol_id, warning.status) == ("oue", "warn") and "`geoldp expire`" in warning.detail
-    incremental["ldp__health"] = health.drop(warning.Index).reset_index(drop=True)
+    assert (
+        {key: n for key, n in tallied(warehouse).items() if key[:2] == ("oue", DAYS[-1])}
+        == {key: n for key, n in counts.items() if key[:2] == ("oue", DAYS[-1])}
+        != {}
+    )
 
     warehouse.edit("profiles.yml", "TimeZone: America/Los_Angeles", "TimeZone: UTC")
     warehouse.build(full_refresh=True)
@@ -200,7 +218,8 @@ def test_an_incremental_build_equals_a_full_refresh_in_another_time_zone(history
 def test_a_new_period_keeps_frozen_days_and_strays_do_not_stretch_it(history):
     warehouse = history.warehouse
     warehouse.execute(f"delete from ldp_reports where report_date = '{DAYS[-1]}'")
-    warehouse.load_frame({"protocol_id": ["grr"], "report_date": [datetime.date(2036, 1, 1)], "value": [1]})
+    warehouse.load_frame({"protocol_id": ["grr"], "report_date": [datetime.date(2026, 1, 1)], "value": [1]})
+    warehouse.edit("dbt_project.yml", "vars:\n", "vars:\n  ldp_forget_deleted: true\n")
     warehouse.build(period="all")
     [period] = warehouse.query("from ldp__periods where protocol_id = 'grr'").itertuples()
     assert (period.period_start, period.period_end) == (

@@ -117,7 +117,7 @@ def test_a_pgr_region_has_the_variance_that_enumeration_gives(warehouse, trials,
 
 @pytest.mark.parametrize("name", GROUPS)
 @pytest.mark.parametrize("protocol_id", ["binary", "grouped", "plane"])
-def test_couplings_count_the_pairs_whose_line_holds_a_cell(warehouse, protocol_id, name):
+def test_collinear_pairs_are_those_whose_line_holds_a_cell(warehouse, protocol_id, name):
     """A cell is on the line through two others when every report that supports both supports it."""
     table, expected = supports(warehouse, protocol_id, np.arange(SMALL.size)), np.zeros(SMALL.size, int)
     for u, v in permutations(GROUPS[name], 2):
@@ -125,7 +125,7 @@ def test_couplings_count_the_pairs_whose_line_holds_a_cell(warehouse, protocol_i
         on_line[[u, v]] = False
         expected += on_line
     found = warehouse.execute(
-        "select cell_index, n_pairs from int_ldp__group_couplings semi join "
+        "select cell_index, n_pairs from int_ldp__collinear_pairs semi join "
         f"(from int_ldp__group_cells where protocol_id = '{protocol_id}' and group_name = '{name}') "
         "using (protocol_id, group_id) order by cell_index"
     )

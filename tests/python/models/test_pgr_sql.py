@@ -9,7 +9,7 @@ from geoldp.device.mechanisms.pgr import Pgr, least_dimension
 from geoldp.project.macros import Macros, package_macros
 from geoldp.project.package import package_root
 
-# Full spaces, spaces with one cell in their last block, and a line, which has no couplings.
+# Full spaces, spaces with one cell in their last block, and a line, which has no collinear pairs.
 SPACES = {
     f"m{prime}_d{size}": Pgr(2, size, prime, least_dimension(prime, size))
     for prime, size in [(2, 31), (2, 40), (3, 14), (3, 100), (5, 6), (5, 70), (7, 57), (7, 58), (23, 90)]
@@ -64,7 +64,7 @@ def pairs_in_line(table, group):
 
 
 @pytest.mark.parametrize(("is_brief", "lanes"), [(False, None), (False, 4), (True, None)])
-def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_brief, lanes):
+def test_collinear_pairs_are_counted_for_groups_of_every_size(macros, is_brief, lanes):
     rng = np.random.default_rng(2)
     members, expected = [], []
     for name, pgr in SPACES.items():
@@ -77,6 +77,6 @@ def test_couplings_count_the_pairs_in_line_for_groups_of_every_size(macros, is_b
                 counts = pairs_in_line(support_table(pgr), group)
                 expected += [(name, number, cell, n, cell in group) for cell, n in enumerate(counts) if n]
     table = pd.DataFrame(members, columns=["protocol_id", "group_id", "n_cells", "cell_index"])
-    couplings = macros.ldp_pgr_couplings("members", "protocols", is_brief, lanes)
+    pairs = macros.ldp_pgr_collinear_pairs("members", "protocols", is_brief, lanes)
 
-    assert sorted(run(f"select * from ({couplings}) where n_pairs != 0", members=table)) == sorted(expected)
+    assert sorted(run(f"select * from ({pairs}) where n_pairs != 0", members=table)) == sorted(expected)

@@ -3,7 +3,6 @@
 import dataclasses
 import datetime
 import itertools
-import json
 import math
 import re
 import shutil
@@ -17,7 +16,6 @@ import pyarrow.compute as pc
 import pytest
 
 from geoldp import Alphabet, Protocol
-from geoldp.building.dbt import BuildFailed, run_dbt
 from geoldp.cli.printing.build_report import summarize
 from geoldp.device.mechanisms import MECHANISMS, make_mechanism
 from geoldp.device.randomness import RandomSource
@@ -139,8 +137,9 @@ def warehouse(tmp_path_factory):
         *reports("nobody", [1, 1]),
         *(row for number in range(50) for row in reports(f"unknown {number}", [1], day=number)),
         *reports("astray", [1], report_date=datetime.date(1970, 1, 1)),
-        *reports("astray", [1], report_date=datetime.date(2036, 1, 1)),
-        *reports("astray", [-1], report_date=datetime.date(2040, 1, 1)),
+        *reports("astray", [1], report_date=datetime.date(2026, 1, 1)),
+        *reports("astray", [1] * 40, report_date=datetime.date(2136, 3, 1)),
+        *reports("astray", [-1], report_date=datetime.date(2026, 6, 1)),
         *reports("astray", [1], day=14),
         *reports("oue4", [[3, 3, 3], [2, 1], [4], [-1, 0], 2, None, [], [0, 3]]),
         *reports("oue4", [[1]], fingerprint=None),
@@ -229,7 +228,7 @@ def test_the_file_says_what_it_was_built_from_and_holds_no_id(warehouse):
     assert (build.format_version, build.n_reports_loaded, build.n_reports_rejected) == (
         1,
         loaded + 40,
-        69 + n_lost,
+        109 + n_lost,
     )
     assert warehouse.query("from duckdb_columns() where column_name in ('device_id', 'report_id')").empty
     assert b"spendthrift" not in warehouse.project.published.read_bytes()
@@ -254,7 +253,7 @@ def test_the_file_says_what_it_was_built_from_and_holds_no_id(warehouse):
         ("oue_at_2.1", "epsilon_drift", "fail", "check-client"),
         ("grr16", "rejections", "warn", "2 of 12 reports were rejected, most as index_out_of_range"),
         ("nobody", "rejections", "warn", "under 51 ids, of which this is the commonest. Add the protocol"),
-        ("astray", "stray_days", "warn", "3, the first 1970-01-01 and the last 2040-01-01"),
+        ("astray", "stray_days", "warn", "3, the first 1970-01-01 and the last 2026-06-01"),
         ("lossy", "epsilon_drift", "fail", "had a missing or malformed payload"),
         ("oue4", "fingerprints", "warn", "1 counted reports carry no fingerprint"),
         ("overfull", "participation", "fail", "Correct the population"),
@@ -283,8 +282,13 @@ def test_strays_count_but_are_not_the_latest_and_add_no_population(warehouse):
         ["2024-01-01", "2024-01-07", False, False, False, 28_000],
         ["2024-01-08", "2024-01-10", True, True, False, 12_000],
         ["2024-01-15", "2024-01-15", True, False, False, 2],
-        ["2035-12-31", "2036-01-01", True, False, True, 2],
+        ["2025-12-29", "2026-01-01", True, False, True, 2],
     ]
+
+
+def test_reports_from_the_future_are_rejected_and_make_no_period(warehouse):
+    assert rejections(warehouse, "astray")["future_date"] == 40
+    assert warehouse.query("from ldp__health where period_start > '2100-01-01'").empty
 
 
 def test_a_cut_week_adds_no_population(warehouse):
@@ -414,30 +418,3 @@ COOKBOOK = (Path(__file__).parents[3] / "docs" / "cookbook.md").read_text(encodi
 )
 def test_the_cookbook_runs(warehouse, sql):
     assert not warehouse.query(sql).dropna(how="all").empty
-
-
-def test_each_data_test_fires_on_rows_that_break_it(warehouse):
-    """Last, since it damages the warehouse."""
-    warehouse.execute(
-        """
-        update int_ldp__tallies set n_reports = -1 where protocol_id = 'nobody';
-        delete from ldp__rejections where protocol_id = 'nobody';
-        delete from ldp__cell_estimates where protocol_id = 'grr4' and cell_index = 3;
-        update ldp__cell_estimates set support_count = 61 where protocol_id = 'grr4';
-        update ldp__margins set ci_low = null;
-        update ldp__released_cells set consistent_count = 1 where protocol_id = 'grr4';
-        insert into ldp__periods from ldp__periods limit 1;
-        """
-    )
-    with pytest.raises(BuildFailed, match="The test "):
-        run_dbt(warehouse.project, ["test"])
-    results = json.loads((warehouse.project.root / "target/run_results.json").read_text())["results"]
-    assert {result["unique_id"].split(".")[2] for result in results if result["status"] == "fail"} == {
-        "int_ldp__tallies_has_sound_rows",
-        "ldp__cell_estimates_has_sound_rows",
-        "ldp__margins_has_sound_rows",
-        "ldp__periods_has_sound_rows",
-        "ldp_consistent_counts_sum_to_the_total",
-        "ldp_every_cell_has_one_estimate",
-        "ldp_every_report_is_accounted_for",
-    }

@@ -68,6 +68,7 @@ def computed(warehouse, stored=None, history=True):
 def warehouse(tmp_path_factory):
     """Between the builds week 1 of `plain` grows, week 3 is new and week 40 vanishes. Old rows are marked."""
     warehouse = Warehouse(tmp_path_factory.mktemp("smoothing"))
+    warehouse.edit("dbt_project.yml", "vars:\n", "vars:\n  ldp_forget_deleted: true\n")
     warehouse.add(*PROTOCOLS.values())
     for protocol_id in PROTOCOLS:
         load(warehouse, protocol_id, 0)
@@ -91,17 +92,9 @@ def test_only_periods_with_a_change_in_their_window_are_computed_and_all_equal_a
     pd.testing.assert_frame_equal(stored, fresh, check_exact=True)
 
 
-def test_the_manifest_lists_the_stored_periods_so_that_publishing_can_patch_them(warehouse):
-    listed = (
-        "select owner, first_day, signature from int_ldp__manifest where table_name = 'ldp__smoothed_cells'"
-    )
-    stored = "select distinct protocol_id, period_start, input_digest from ldp__smoothed_cells"
-    assert sorted(warehouse.execute(listed)) == sorted(warehouse.execute(stored))
-
-
 def test_ages_go_by_the_calendar():
     def period(start, end):
-        return table._Period(datetime.date.fromisoformat(start), datetime.date.fromisoformat(end), "", None)
+        return table._Period(datetime.date.fromisoformat(start), datetime.date.fromisoformat(end), "")
 
     assert period("2025-02-01", "2025-03-01").since(period("2023-12-01", "2024-01-01")) == 14
     assert period("2024-03-01", "2024-03-02").since(period("2024-02-28", "2024-02-29")) == 2

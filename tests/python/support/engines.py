@@ -23,6 +23,18 @@ class Engine:
         self.project = consumer_project(folder)
         self.use(**target)
 
+    @contextmanager
+    def in_project(self, project, schema):
+        """Another project, or the same one in another schema, on this engine."""
+        own, profile = self.project, json.loads((self.project.root / "profiles.yml").read_text())
+        target, self.project = profile["consumer"]["outputs"]["test"], project
+        self.use(**target | {"schema": schema})
+        try:
+            yield
+        finally:
+            self.project = own
+            self.use(**target)
+
     def use(self, **target):
         outputs = {"test": {"schema": "analytics", "threads": 2, **target}}
         profile = {"consumer": {"target": "test", "outputs": outputs}}
@@ -34,17 +46,18 @@ class Engine:
 
 class DuckDB(Engine):
     def __init__(self, folder):
-        super().__init__(folder, type="duckdb", path="consumer.duckdb", settings={"TimeZone": TIME_ZONE})
+        self.path = folder / "consumer.duckdb"
+        super().__init__(folder, type="duckdb", path=str(self.path), settings={"TimeZone": TIME_ZONE})
 
     def store(self, name, rows):
-        with duckdb.connect(self.project.root / "consumer.duckdb") as connection:
+        with duckdb.connect(self.path) as connection:
             connection.register("new_rows", rows)
             connection.execute(
                 f"create schema if not exists app; create or replace table app.{name} as from new_rows"
             )
 
     def query(self, sql):
-        with duckdb.connect(self.project.root / "consumer.duckdb") as connection:
+        with duckdb.connect(self.path) as connection:
             return connection.sql(sql).to_arrow_table()
 
 

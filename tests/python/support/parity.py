@@ -93,7 +93,8 @@ def batches():
     bad = frame[(day == 3) & (frame.protocol_id == "oue")][:6].assign(report_id=None)
     bad["bits"] = pd.array([[3, 3], [2, 1], [2**31 - 1], [1, None], None, []], dtype=frame.bits.dtype)
     bad["report_date"] = DAYS[3:9]  # each found alone
-    lost = bad.assign(protocol_id="nobody"), bad.assign(report_date=None), bad.assign(fingerprint="v1-0")
+    lost = [bad.assign(report_date=day) for day in (None, datetime.date(2036, 3, 1))]
+    lost += [bad.assign(protocol_id="nobody"), bad.assign(fingerprint="v1-0")]
     # Periods of one report are where a formula divides by zero.
     lone = frame.groupby("protocol_id").head(1).assign(report_id="")
     lonely = [lone.assign(report_date=DAYS[n]) for n in (30, 31)]

@@ -11,7 +11,7 @@ from geoldp.project.profile import rendered
 
 VENDORED = "vendor/geoldp"
 _PACKAGE = ("dbt_project.yml", "macros", "models", "tests/data")
-_DEMO_ONLY = ("models/demo/", "models/marts/_unit_tests.yml", "tests/data/demo_")
+_DEMO_ONLY = ("models/demo/", "models/intermediate/_unit_tests.yml", "tests/data/demo_")
 # The digest of a copy as it was written. Release 1.0 recorded none, so its own is here.
 _RECORD = ".digest"
 _RELEASE_1_0 = "983dd73b95365eee61661706e8a2f41ff082046c00abba39e8df68bb68949e77"

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 from duckdb import ColumnExpression, ConstantExpression, DuckDBPyConnection, DuckDBPyRelation
 
-from geoldp.device.errors import InvalidInput
 from geoldp.smoothing import HISTORY_PERIODS
 from geoldp.smoothing.estimates import Estimates
 
@@ -55,14 +54,10 @@ _MAPS = """
     order by protocol_id
 """
 
-# The manifest says what the estimates were really computed from, the package's code included.
 _PERIODS = """
-    select period_start, period_end, periods.signature, manifest.signature
-    from ({periods}) as periods
-    left join ({manifest}) as manifest
-        on table_name = 'int_ldp__cell_variances'
-        and owner = protocol_id and manifest.first_day = period_start
-    where protocol_id = ?
+    select period_start, period_end, signature
+    from ({cell_estimates})
+    where protocol_id = ? and cell_index = 0
     order by period_start
 """
 
@@ -79,9 +74,7 @@ class Inputs:
     protocols: DuckDBPyRelation
     protocol_parts: DuckDBPyRelation
     cells: DuckDBPyRelation
-    periods: DuckDBPyRelation
-    cell_variances: DuckDBPyRelation
-    manifest: DuckDBPyRelation
+    cell_estimates: DuckDBPyRelation
 
 
 @dataclass(frozen=True)
@@ -98,7 +91,6 @@ class _Period:
     start: date
     end: date
     signature: str
-    computed_from: str | None
 
     def since(self, earlier: "_Period") -> int:
         """In periods by the calendar, so that a gap ages what lies before it."""
@@ -163,14 +155,9 @@ def _smooth_each(inputs: Inputs, protocol: _Map, tasks: Sequence[_Task]) -> Iter
     # Tasks are in order of time, so each period is read once, and few are held.
     @lru_cache(2 * HISTORY_PERIODS)
     def read(period: _Period) -> Estimates:
-        rows = inputs.cell_variances.filter(is_own).filter(f"period_start = date '{period.start}'")
-        [(counts, *law)] = rows.aggregate(_ESTIMATES).fetchall()
-        if len(counts or []) != len(names):
-            raise InvalidInput(
-                f"int_ldp__cell_variances lacks the period of {period.start} of {protocol.id}. "
-                "Run the models that ldp__smoothed_cells reads too: select +ldp__smoothed_cells."
-            )
-        return Estimates(np.array(counts), *law)
+        rows = inputs.cell_estimates.filter(is_own).filter(f"period_start = date '{period.start}'")
+        [(counts, *total_and_variance)] = rows.aggregate(_ESTIMATES).fetchall()
+        return Estimates(np.array(counts), *total_and_variance)
 
     for task in tasks:
         earlier = {age: read(period) for age, period in (task.window or {}).items()}

@@ -1,12 +1,12 @@
 {#
-    The couplings of pgr. A device anywhere on the line through two cells supports both as often as a device
+    Under pgr, a device anywhere on the line through two cells supports both as often as a device
     in one of them does. So for each cell this counts the ordered pairs of a group's other cells whose line it is on.
 
     A small group's lines are walked, at a cost that grows with the square of its size. A large group takes
     two transforms, whose cost does not depend on it. Both are exact. With `is_brief` every group takes the transforms,
     one at a time. That SQL is much shorter, and no slower for a single group.
 #}
-{% macro ldp_pgr_couplings(members, protocols, is_brief=false, stored=none) -%}
+{% macro ldp_pgr_collinear_pairs(members, protocols, is_brief=false, stored=none) -%}
     {%- set digits = geoldp.ldp_pgr_digits() -%}
     {%- if digits < 3 -%}{%- do return(none) -%}{%- endif -%}
     {%- set lanes = 1 if is_brief else geoldp.ldp_pgr_lanes(stored) if stored else 18 -%}

@@ -6,9 +6,10 @@ unit_tests:
     description: >
       Four cells with p = 1/2 and q = 1/4, and 60 reports that support them 30, 20, 10 and 0 times. The variance
       is 180 + c, with the estimate limited to [0, 60] in place of c.
-    model: int_ldp__cell_variances
+    model: int_ldp__cell_estimates
     overrides:
       macros:
+        is_incremental: false
         geoldp.ldp_pgr_digits: 0
     given:
       - input: ref('int_ldp__protocols')
@@ -17,7 +18,8 @@ unit_tests:
       - input: ref('int_ldp__cells')
         format: sql
         rows: >
-          select 'four' as protocol_id, range as cell_index, 'a' as cell, 1 / 2 as p, 1 / 4 as q from range(4)
+          select 'four' as protocol_id, range as cell_index, 'a' as cell, 1 / 2 as p, 1 / 4 as q,
+          'v1-0' as fingerprint from range(4)
       - input: ref('int_ldp__periods')
         format: csv
         rows: |
@@ -44,7 +46,10 @@ unit_tests:
     description: >
       Estimates of 600, 500, 20 and -120 out of 1,000 lose 50 each. Only the clear ones are released. The first two
       intervals meet, so either may rank first; the last cell is outside the map.
-    model: ldp__released_cells
+    model: int_ldp__cell_releases
+    overrides:
+      macros:
+        is_incremental: false
     given:
       - input: ref('int_ldp__protocols')
         rows:
@@ -52,7 +57,7 @@ unit_tests:
       - input: ref('int_ldp__cells')
         format: sql
         rows: select 'four' as protocol_id, range as cell_index, range = 3 as is_other from range(4)
-      - input: ref('int_ldp__cell_variances')
+      - input: ref('int_ldp__cell_estimates')
         format: csv
         rows: |
           protocol_id,period_start,cell_index,estimated_count,ci_low,ci_high,estimated_total,n_reports,support_count,q,max_repeats,has_interval

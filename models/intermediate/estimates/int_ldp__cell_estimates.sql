@@ -1,0 +1,58 @@
+-- One row for each protocol, period and cell: from the daily tallies to the unbiased estimate and its interval.
+{{ config(materialized='incremental', pre_hook="{{ geoldp.ldp_delete_outdated(geoldp.ldp_cell_signatures()) }}") }}
+
+with new_periods as (
+    {{ geoldp.ldp_not_yet_stored(geoldp.ldp_cell_signatures()) }}
+),
+
+periods as (
+    select * from new_periods
+    inner join {{ ref('int_ldp__periods') }} using (protocol_id, period_start)
+),
+
+protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
+    where protocol_id in (select new_periods.protocol_id from new_periods)
+),
+
+cells as (
+    select * from {{ ref('int_ldp__cells') }}
+),
+
+days as (
+    select protocol_id, period_start, report_date from new_periods
+    inner join {{ ref('int_ldp__days') }} using (protocol_id, period_start)
+),
+
+votes as (
+    select protocol_id, period_start, payload_index, cast(sum(n_votes) as bigint) as n_votes
+    from {{ ref('int_ldp__tallies') }}
+    inner join days using (protocol_id, report_date)
+    where reason is null and payload_index is not null
+    group by protocol_id, period_start, payload_index
+),
+
+support_counts as (
+    {{ geoldp.ldp_support_counts('votes', 'periods', 'protocols', 'cells') }}  -- noqa: AL04
+),
+
+-- `scale` is how many each report stands for, which is 1 unless devices are sampled.
+debiased as (
+    select *, scale * {{ geoldp.ldp_debias('support_count', 'n_reports', 'p', 'q') }} as estimated_count
+    from support_counts
+),
+
+variances as (
+    {{ geoldp.ldp_with_variance('debiased') }}
+),
+
+intervals as (
+    {{ geoldp.ldp_with_interval('variances') }}
+)
+
+select
+    protocol_id, period_start, period_end, cell_index, cell, n_reports, support_count, p, q, max_repeats,
+    {{ geoldp.ldp_estimate_columns() }},
+    signature
+from intervals
+order by period_start

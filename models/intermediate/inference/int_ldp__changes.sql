@@ -1,0 +1,122 @@
+-- One row for each protocol, cell or region, and period that directly follows another: the change in its share.
+{{ config(materialized='incremental', pre_hook="{{ geoldp.ldp_delete_outdated(geoldp.ldp_change_signatures()) }}") }}
+{% set variance = geoldp.ldp_share_variance %}
+
+with new_periods as (
+    {{ geoldp.ldp_not_yet_stored(geoldp.ldp_change_signatures()) }}
+),
+
+compared_periods as (
+    select protocol_id, period_start from new_periods
+    union
+    select protocol_id, previous_period_start from new_periods
+),
+
+periods as (
+    select * from compared_periods
+    inner join {{ ref('int_ldp__periods') }} using (protocol_id, period_start)
+),
+
+protocols as (
+    select * from {{ ref('int_ldp__protocols') }}
+),
+
+shares as (
+    {{ geoldp.ldp_population_shares('periods', 'coalesce(max_sent, 1)') }}
+),
+
+pairs as (
+    select
+        later.*,
+        {%- for name in ['period_start', 'possible_share', 'constant', 'linear', 'quadratic'] %}
+        earlier.{{ name }} as previous_{{ name }},
+        {%- endfor %}
+        earlier.estimated_share as previous_share,
+        later.estimated_share - earlier.estimated_share as share_change,
+        {{ geoldp.ldp_double('later.n_reports') }} / (earlier.n_reports + later.n_reports) as weight,
+        (earlier.step + later.step) / 2 as half_step,
+        -- Part of a period has another mix of days, unless the other period has the same part.
+        not (earlier.is_partial or later.is_partial) or (
+            earlier.n_days = later.n_days
+            and later.n_days
+            < {{ geoldp.ldp_day_number('later.period_end') }} - {{ geoldp.ldp_day_number('later.period_start') }}
+            and earlier.first_day - earlier.period_start = later.first_day - later.period_start
+        ) as is_comparable,
+        protocols.false_discovery_rate,
+        new_periods.signature
+    from shares as later
+    inner join new_periods
+        on later.protocol_id = new_periods.protocol_id and later.period_start = new_periods.period_start
+    inner join shares as earlier
+        on
+            later.protocol_id = earlier.protocol_id
+            and later.period_start = earlier.period_end
+            and later.item = earlier.item
+    inner join protocols on later.protocol_id = protocols.protocol_id
+),
+
+pooled as (
+    select *, {{ geoldp.ldp_limit('previous_share + weight * share_change', 'most') }} as pooled_share from pairs
+),
+
+-- Small counts are skewed, and periods may differ in size. So a change loses half a report in each period, and
+-- must stand out from the larger of two errors: at the two shares, and at their pooled one.
+errors as (
+    select
+        *,
+        sqrt({{ variance('previous_possible_share', 'previous_') }} + {{ variance('possible_share') }})
+            as standard_error,
+        sqrt({{ variance('pooled_share', 'previous_') }} + {{ variance('pooled_share') }}) as pooled_error
+    from pooled
+),
+
+scored as (
+    select *, (abs(share_change) - half_step) / greatest(standard_error, pooled_error, 1e-15) as z from errors
+),
+
+tested as (
+    select *, 2 * {{ geoldp.ldp_normal_tail('z') }} as p_value from scored
+),
+
+controlled as (
+    {{ geoldp.ldp_control_false_discoveries('tested', 'protocol_id, period_start, family') }}
+),
+
+thresholds as (
+    select
+        *,
+        pow({{ geoldp.ldp_normal_quantile('p_cut / 2') }}, 2) as z_squared,
+        {{ variance('previous_possible_share', 'previous_') }} + {{ variance('previous_possible_share') }}
+            as steady_variance,
+        abs(previous_linear + 2 * previous_quadratic * previous_possible_share) as previous_slope,
+        abs(linear + 2 * quadratic * previous_possible_share) as slope
+    from controlled
+),
+
+detectable as (
+    select
+        *,
+        greatest(
+            {{ geoldp.ldp_change_at_threshold('slope', 'quadratic') }},
+            {{ geoldp.ldp_change_at_threshold(
+                'weight * (previous_slope + slope)', 'weight * weight * (previous_quadratic + quadratic)'
+            ) }}
+        ) as least_change
+    from thresholds
+)
+
+select
+    protocol_id, period_start, period_end, previous_period_start, cell_index, cell, part_name, region_set, region,
+    previous_share, estimated_share, share_change, standard_error, p_value,
+    is_comparable and is_significant as is_significant,
+    case
+        when is_comparable and is_significant then least(least_change, abs(share_change))
+        when is_comparable then least_change
+    end as detectable_change,
+    case
+        when not is_comparable then 'Not tested: one of the two periods is partial.'
+        when max_sent is null then 'Not calibrated: reports have no cap, so one very active device can cause a flag.'
+    end as change_note,
+    signature
+from detectable
+order by period_start

@@ -1,0 +1,94 @@
+"""Each data test fails on a broken row. They are compiled once, and each break is rolled back."""
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+from geoldp.project.seeds.store import add_regions
+from support.parity import CITY, PROTOCOLS, batches
+from support.warehouse import Warehouse
+
+NAN = "'nan'::double"
+INTERVALS = ["cell_estimates", "group_estimates", "series_estimates", "conditional_shares"]
+KEYED = [*INTERVALS, "report_tallies", "cell_releases", "changes", "trends"]
+
+
+def sound_rows(name, change):
+    table = f"int_ldp__{name}"
+    is_bounded = "ci_low is not null" if name in INTERVALS else "true"
+    one_row = f"rowid = (select min(rowid) from {table} where {is_bounded})"
+    return f"{table}_has_sound_rows", f"update {table} set {change} where {one_row}"
+
+
+BREAKS = [
+    *(
+        (f"int_ldp__{name}_has_sound_rows", f"insert into int_ldp__{name} from int_ldp__{name} limit 1")
+        for name in KEYED
+    ),
+    *(
+        sound_rows(name, change)
+        for name in INTERVALS
+        for change in [
+            *(
+                f"{column} = {bad}"
+                for column in ("ci_low", "ci_high", "standard_error")
+                for bad in ("null", NAN)
+            ),
+            "ci_high = 'inf'",
+            "ci_high = ci_low - 1",
+            "ci_low = null, ci_high = null, standard_error = null, interval_note = null",
+        ]
+    ),
+    sound_rows("report_tallies", "n_reports = -1"),
+    sound_rows("cell_estimates", "support_count = n_reports + 1"),
+    sound_rows("cell_estimates", "variance_constant = null"),
+    sound_rows("group_estimates", f"variance_linear = {NAN}"),
+    sound_rows("cell_releases", "p_value = null"),
+    sound_rows("changes", f"p_value = {NAN}"),
+    sound_rows("changes", "standard_error = null"),
+    sound_rows("trends", f"standard_error = {NAN}"),
+    ("ldp__quantiles_has_sound_rows", "update ldp__quantiles set high_index = bucket_index - 1"),
+    ("ldp__quantiles_has_sound_rows", "update ldp__quantiles set high_index = null"),
+    ("ldp_consistent_counts_sum_to_the_total", "update int_ldp__cell_releases set consistent_count = 1"),
+    ("ldp_consistent_counts_sum_to_the_total", f"update int_ldp__cell_releases set consistent_count = {NAN}"),
+    ("ldp_every_cell_has_one_estimate", "delete from int_ldp__cell_estimates where cell_index = 3"),
+    ("ldp_every_report_is_accounted_for", "delete from int_ldp__day_totals where reason = 'resent_id'"),
+    ("ldp_health_is_ok", "update ldp__health set status = 'warn' where check_name = 'fingerprints'"),
+    ("ldp_no_device_overspends", "update ldp__device_spend set is_over_cap = true"),
+    ("ldp__smoothed_cells_has_sound_rows", f"update ldp__smoothed_cells set smoothed_count = {NAN}"),
+]
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    warehouse = Warehouse(tmp_path_factory.mktemp("data_tests"))
+    warehouse.add(*PROTOCOLS[:2], series="both")
+    warehouse.add(*(protocol for protocol in PROTOCOLS if protocol.id in ("joint", "ages")))
+    add_regions(warehouse.project, "halves", "city", {"inner": CITY.cells[:7]})
+    warehouse.execute(
+        "insert into ldp_reports by name from reports where report_id is distinct from ''",
+        reports=pa.concat_tables(list(batches())[:2]),
+    )
+    warehouse.build("day")
+    folder = warehouse.project.root / "target" / "compiled" / "geoldp"
+    paths = [
+        path for path in folder.rglob("*.sql") if path.parent.name == "data" or path.parent.suffix == ".yml"
+    ]
+    with duckdb.connect(warehouse.project.warehouse) as connection:
+        yield connection, {path.stem: path.read_text() for path in paths}
+
+
+def test_every_data_test_has_a_break(built):
+    assert set(built[1]) == {name for name, _ in BREAKS}
+
+
+@pytest.mark.parametrize(("name", "damage"), BREAKS)
+def test_it_finds_the_broken_row(built, name, damage):
+    connection, queries = built
+    before = len(connection.sql(queries[name]).fetchall())
+    connection.begin()
+    connection.execute(damage)
+    after = len(connection.sql(queries[name]).fetchall())
+    connection.rollback()
+    assert after > before
+    assert before == 0 or name == "ldp_health_is_ok"
