@@ -6,12 +6,12 @@
     Adds to the rows of ldp_with_variance the standard error and the 95% score interval, which holds every true
     count c that lies within z standard errors, taken at c, of the estimate.
 #}
-{% macro ldp_with_interval(estimates) -%}
+{% macro ldp_with_interval(estimates, z=none) -%}
     {#- Few reports move an estimate in coarse, skewed steps. Without a continuity correction it then covers 84%. #}
     with steps as (
         select
             *,
-            {{ geoldp.ldp_z() }} as z,
+            {{ z or geoldp.ldp_z() }} as z,
             case when estimated_variance < 20 * count_step * count_step then count_step / 2 else 0 end as half_step
         from {{ estimates }}
     ),

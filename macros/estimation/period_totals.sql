@@ -41,6 +41,11 @@
         select
             *,
             case when memo_epsilon is null then 1 else least(max_reports * n_rounds, n_reports) end as max_repeats,
+            {#- A stored answer is sent again for free, so a budget does not limit memoized reports. #}
+            case when memo_epsilon is null then floor(budget / epsilon + 1e-9) * ceil(
+                {{ geoldp.ldp_double(geoldp.ldp_day_number('period_end') ~ ' - ' ~ geoldp.ldp_day_number('period_start')) }}
+                / budget_days
+            ) end as budgeted_reports,
             case
                 when is_population_known then {{ geoldp.ldp_double('n_asked') }}
                 else {{ geoldp.ldp_double('n_reports') }} / coalesce(sample_rate, 1)
@@ -51,7 +56,10 @@
 
     select
         protocol_id, period_start, period_end, n_reports, n_asked, max_repeats, max_ticks,
-        case when max_reports is not null then least(max_reports * n_rounds, n_reports) end as max_sent,
+        case
+            when coalesce(max_reports, budgeted_reports) is not null
+                then cast(least(max_reports * n_rounds, budgeted_reports, n_reports) as bigint)
+        end as max_sent,
         pair_inside, pair_outside, memo_p, memo_q, memo_pair_inside, memo_pair_outside,
         estimated_total,
         estimated_total / n_reports as scale,

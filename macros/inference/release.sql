@@ -1,2 +1,26 @@
 {# Whether an estimate reaches the floor. That counts reports, so a sample is not scaled up to pass it. #}
 {% macro ldp_reaches_floor() %}estimated_count * (n_reports / estimated_total) >= floor{% endmacro %}
+
+
+{#
+    released_low and released_high, for the rows that are released. They were picked for being high, so their plain
+    intervals cover too seldom. When R of a family's m rows are released, the level 1 - 0.05 R / m makes up for that
+    (Benjamini and Yekutieli, 2005). The rows have is_released and the columns of ldp_estimate_columns.
+#}
+{% macro ldp_released_intervals(estimates, family, item) -%}
+    with families as (
+        select
+            {{ family }}, {{ item }}, is_released, has_interval,
+            estimated_count, estimated_total, estimated_variance, lowest_estimate, count_step, can_skew_down,
+            variance_constant, variance_linear, variance_quadratic,
+            {{ geoldp.ldp_double('count(case when is_released then 1 end) over (partition by ' ~ family ~ ')') }}
+                / count(*) over (partition by {{ family }}) as share_released
+        from {{ estimates }}
+    ),
+
+    released as (select *, sqrt(-2 * ln(0.025 * share_released)) as tail_root from families where is_released)
+
+    select {{ family }}, {{ item }}, ci_low as released_low, ci_high as released_high
+    from ({{ geoldp.ldp_with_interval('released', 'greatest(' ~ geoldp.ldp_far_quantile('tail_root') ~ ', 1.96)') }})
+        as intervals
+{%- endmacro %}

@@ -16,6 +16,15 @@
 {%- endmacro %}
 
 
+{# The z with a tail of at most 0.025, to eight digits, from t = sqrt(-2 ln tail) (Acklam's approximation). #}
+{% macro ldp_far_quantile(t) -%}
+    ((((((7.784894002430293e-3 * {{ t }} + 3.223964580411365e-1) * {{ t }} + 2.400758277161838e0) * {{ t }}
+        + 2.549732539343734e0) * {{ t }} - 4.374664141464968e0) * {{ t }} - 2.938163982698783e0)
+    / ((((7.784695709041462e-3 * {{ t }} + 3.224671290700398e-1) * {{ t }} + 2.445134137142996e0) * {{ t }}
+        + 3.754408661907416e0) * {{ t }} + 1))
+{%- endmacro %}
+
+
 {# The z with the same tail as Student's t (Wallace, 1959). Far out it errs towards a smaller z. #}
 {% macro ldp_student_as_normal(t, freedom) -%}
     (sqrt(({{ freedom }}) * ln(1 + pow({{ t }}, 2) / ({{ freedom }})))

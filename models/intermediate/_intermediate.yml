@@ -172,7 +172,7 @@ models:
       - name: max_ticks
         description: The most cells in one answer, for a tick-several question.
       - name: max_sent
-        description: The most reports that the cap lets one device send in the period. Null without a cap.
+        description: The most reports that the cap and the budget let one device send in the period. Null without either.
       - name: pair_inside
         description: The probability of supporting two given cells, from one of them.
       - name: pair_outside
@@ -367,6 +367,7 @@ models:
           name: int_ldp__group_estimates_has_sound_rows
           arguments:
             key: protocol_id, period_start, group_id
+            rule: not is_released or released_low <= ci_low + 1e-6 and released_high between ci_high - 1e-6 and 1e300
             finite: [estimated_count, variance_constant, variance_linear, variance_quadratic]
             interval_of: estimated_count
     columns:
@@ -417,6 +418,12 @@ models:
       - &is_released
         name: is_released
         description: Whether the estimate passes false-discovery control and the floor.
+      - &released_low
+        name: released_low
+        description: The lower end of the interval that allows for the release. Null unless released.
+      - &released_high
+        name: released_high
+        description: Its upper end.
       - &rank_low
         name: rank_low
         description: The best rank that the intervals allow; 1 is the busiest.
@@ -487,7 +494,9 @@ models:
           name: int_ldp__cell_releases_has_sound_rows
           arguments:
             key: protocol_id, period_start, cell_index
-            rule: p_value between 0 and 1
+            rule: >
+              p_value between 0 and 1
+              and (not is_released or released_low <= released_count and released_high between released_count and 1e300)
     columns:
       - *protocol_id
       - *period_start
@@ -507,6 +516,8 @@ models:
       - *counted_unit
       - *rank_low
       - *rank_high
+      - *released_low
+      - *released_high
       - *is_other
       - *signature
 

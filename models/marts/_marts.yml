@@ -167,6 +167,16 @@ models:
         name: rank_high
         data_type: bigint
         description: The worst rank that they allow.
+      - &released_low
+        name: released_low
+        data_type: double
+        description: >
+          The lower end of the interval to show beside a released count. It is wider than the plain one, because
+          released rows were picked for being high. Null unless released.
+      - &released_high
+        name: released_high
+        data_type: double
+        description: The upper end of that interval. Null unless released.
 
   - name: ldp__region_estimates
     description: >
@@ -211,6 +221,8 @@ models:
       - name: missed_share
         data_type: double
         description: The share of the boundary's area that the region's cells do not cover. Null if unknown.
+      - *released_low
+      - *released_high
 
   - name: ldp__region_margins
     description: >
@@ -250,6 +262,8 @@ models:
       - *rank_high
       - *counted_unit
       - *interval_note
+      - *released_low
+      - *released_high
 
   - name: ldp__combined_estimates
     description: >
@@ -312,7 +326,7 @@ models:
       - &is_significant
         name: is_significant
         data_type: boolean
-        description: Whether the change passes false-discovery control.
+        description: Whether it passes false-discovery control. For a change it is null where no test can be trusted.
       - &detectable_change
         name: detectable_change
         data_type: double
@@ -320,7 +334,7 @@ models:
       - &change_note
         name: change_note
         data_type: string
-        description: Why the change is not tested, or its flag not calibrated. Null when it is neither.
+        description: Why the change is not tested. Null when it is.
 
   - name: ldp__region_changes
     description: >
@@ -506,6 +520,8 @@ models:
       - *interval_note
       - *rank_low
       - *rank_high
+      - *released_low
+      - *released_high
 
   - name: ldp__conditional_shares
     description: >

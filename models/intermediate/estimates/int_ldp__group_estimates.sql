@@ -80,6 +80,14 @@ controlled as (
     {{ geoldp.ldp_control_false_discoveries('tested', 'protocol_id, period_start, family') }}
 ),
 
+judged as (
+    select *, has_interval and is_significant and {{ geoldp.ldp_reaches_floor() }} as is_released from controlled
+),
+
+released_intervals as (
+    {{ geoldp.ldp_released_intervals('judged', 'protocol_id, period_start, family', 'group_id') }}
+),
+
 ranks as (
     {{ geoldp.ldp_ranks('estimates', 'protocol_id, period_start, family', 'group_id') }}
 )
@@ -88,8 +96,8 @@ select
     protocol_id, period_start, period_end, {{ group_columns }}, n_parts,
     n_cells, n_reports, support_count, p, q, max_repeats, collinear_constant, collinear_slope,
     {{ geoldp.ldp_estimate_columns() }},
-    has_interval and is_significant and {{ geoldp.ldp_reaches_floor() }} as is_released,
-    rank_low, rank_high, signature
-from controlled
+    is_released, released_low, released_high, rank_low, rank_high, signature
+from judged
+left join released_intervals using (protocol_id, period_start, family, group_id)
 left join ranks using (protocol_id, period_start, family, group_id)
 order by period_start

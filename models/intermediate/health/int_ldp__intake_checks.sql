@@ -7,7 +7,7 @@
     'malformed_payload': 'Run `geoldp check-client` on the app.',
     'index_out_of_range': 'Run `geoldp check-client` on the app.',
     'bad_envelope': 'They did not open: the app seals them wrongly, or holds another protocol file.',
-    'resent_id': 'Resends are harmless, but look at why uploads repeat.',
+    'resent_id': 'Resends are harmless.',
     'conflicting_id': 'The app reuses report ids: give each report a new random one.',
     'expired_day': 'They came after their day had expired, or had lost reports to a deletion. Keep reports for longer if that is common.',
     'retired_protocol': 'These devices still use a retired protocol: ship them its successor.',
@@ -34,7 +34,8 @@ reasons as (
         sum(n_reports) as n_reports,
         sum(n_without_fingerprint) as n_without_fingerprint,
         first_value(reason) over (
-            partition by protocol_id, period_start order by reason is null asc, sum(n_reports) desc, reason asc
+            partition by protocol_id, period_start
+            order by reason is null asc, reason = 'resent_id' asc, sum(n_reports) desc, reason asc
         ) as main_reason
     from totals
     where is_known
@@ -46,6 +47,8 @@ intake as (
         protocol_id, period_start, period_end, main_reason,
         sum(n_reports) as n_loaded,
         sum(case when reason is null then 0 else n_reports end) as n_rejected,
+        -- A resend loses nothing, and an app that is closed before it hears an answer has to make one.
+        sum(case when reason != 'resent_id' then n_reports else 0 end) as n_lost,
         sum(n_without_fingerprint) as n_without_fingerprint
     from reasons
     group by protocol_id, period_start, period_end, main_reason
@@ -79,7 +82,7 @@ select
     period_start,
     period_end,
     'rejections' as check_name,
-    case when n_rejected > {{ max_share }} * n_loaded then 'warn' else 'ok' end as status,
+    case when n_lost > {{ max_share }} * n_loaded then 'warn' else 'ok' end as status,
     {{ geoldp.ldp_words('{} of {} reports were rejected', 'n_rejected', 'n_loaded') }} || case main_reason
         {% for reason, words in advice.items() -%}
         when '{{ reason }}' then ', most as {{ reason }}. {{ words }}'

@@ -44,17 +44,17 @@ judged as (
     select
         *,
         ((sum(estimated_count) over largest_first) - estimated_total) / count(*) over largest_first as excess,
-        case
-            when not has_interval then 'no_interval'
-            when not is_significant then 'not_significant'
-            when not ({{ geoldp.ldp_reaches_floor() }}) then 'below_floor'
-        end as suppression_reason
+        has_interval and is_significant and {{ geoldp.ldp_reaches_floor() }} as is_released
     from controlled
     window largest_first as (
         partition by protocol_id, period_start
         order by estimated_count desc, cell_index asc
         rows between unbounded preceding and current row
     )
+),
+
+released_intervals as (
+    {{ geoldp.ldp_released_intervals('judged', 'protocol_id, period_start', 'cell_index') }}
 )
 
 select
@@ -63,19 +63,26 @@ select
     period_end,
     cell_index,
     cell,
-    suppression_reason is null as is_released,
-    case when suppression_reason is null then estimated_count end as released_count,
+    is_released,
+    case when is_released then estimated_count end as released_count,
     case
         when max_ticks is not null then {{ geoldp.ldp_limit('estimated_count', 'estimated_total') }}
         else greatest(estimated_count - max(excess) over (partition by protocol_id, period_start), 0)
     end as consistent_count,
-    suppression_reason,
+    case
+        when not has_interval then 'no_interval'
+        when not is_significant then 'not_significant'
+        when not is_released then 'below_floor'
+    end as suppression_reason,
     p_value,
     counted_unit,
     rank_low,
     rank_high,
+    released_low,
+    released_high,
     is_other,
     signature
 from judged
 left join ranks using (protocol_id, period_start, cell_index)
+left join released_intervals using (protocol_id, period_start, cell_index)
 order by period_start

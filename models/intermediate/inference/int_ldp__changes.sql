@@ -1,5 +1,7 @@
 -- One row for each protocol, cell or region, and period that directly follows another: the change in its share.
 {{ config(materialized='incremental', pre_hook="{{ geoldp.ldp_delete_outdated(geoldp.ldp_change_signatures()) }}") }}
+{% set lengths = ['day', 'week', 'month', 'all'] %}
+{% set no_longer = lengths[:lengths.index(geoldp.ldp_setting('ldp_period')) + 1] %}
 {% set variance = geoldp.ldp_share_variance %}
 
 with new_periods as (
@@ -42,6 +44,12 @@ pairs as (
             < {{ geoldp.ldp_day_number('later.period_end') }} - {{ geoldp.ldp_day_number('later.period_start') }}
             and earlier.first_day - earlier.period_start = later.first_day - later.period_start
         ) as is_comparable,
+        case
+            when later.max_sent is null
+                then 'Not tested: the protocol has no cap and no budget, so one very active device could cause a flag.'
+            when protocols.report_period not in ('{{ no_longer | join("', '") }}')
+                then 'Not tested: the cap is for a ' || protocols.report_period || ', and so shapes shorter periods.'
+        end as why_untestable,
         protocols.false_discovery_rate,
         new_periods.signature
     from shares as later
@@ -108,15 +116,14 @@ detectable as (
 select
     protocol_id, period_start, period_end, previous_period_start, cell_index, cell, part_name, region_set, region,
     previous_share, estimated_share, share_change, standard_error, p_value,
-    is_comparable and is_significant as is_significant,
+    case when why_untestable is null then is_comparable and is_significant end as is_significant,
     case
-        when is_comparable and is_significant then least(least_change, abs(share_change))
-        when is_comparable then least_change
+        when why_untestable is not null or not is_comparable then null
+        when is_significant then least(least_change, abs(share_change))
+        else least_change
     end as detectable_change,
-    case
-        when not is_comparable then 'Not tested: one of the two periods is partial.'
-        when max_sent is null then 'Not calibrated: reports have no cap, so one very active device can cause a flag.'
-    end as change_note,
+    coalesce(why_untestable, case when not is_comparable then 'Not tested: one of the two periods is partial.' end)
+        as change_note,
     signature
 from detectable
 order by period_start

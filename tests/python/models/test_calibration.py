@@ -6,10 +6,13 @@ test). The mean of a cell is allowed five standard errors (4e-5 a test). The 6% 
 deviations or more above the rates that the procedures reach (at most 2% a test).
 """
 
+from operator import attrgetter
+
 import h3
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy.stats import norm
 
 from geoldp import Protocol
 from geoldp.project.seeds.store import add_regions
@@ -20,11 +23,15 @@ CITY = disc("city", 4)
 SHARES = skewed_shares(CITY.size)
 MECHANISMS = ["grr", "oue", "subset", "pgr", "two_coin"]
 DAYS, N = 600, 2100  # n q is at least 30 for every mechanism
+# Many cells lie near the threshold of release, where being picked matters most.
+FAINT = np.r_[0.4, np.full(12, 0.03), np.full(CITY.size - 13, 0.24 / (CITY.size - 13))]
 REGIONS = {"inner": CITY.cells[:31], "outer": CITY.cells[31:]}
 
 
 def protocol(name, mechanism, epsilon=2, alphabet=CITY):
-    return Protocol.create(name, [alphabet], mechanism=mechanism, epsilon=epsilon)
+    return Protocol.create(
+        name, [alphabet], mechanism=mechanism, epsilon=epsilon, max_reports=1, report_period="day"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +41,7 @@ def trials():
         *(run_trials(protocol(name, name), SHARES, N, DAYS) for name in MECHANISMS),
         *(run_trials(protocol(f"few_{name}", name), SHARES, 25, 300) for name in MECHANISMS),
         *(run_trials(protocol(f"moved_{name}", name), [SHARES, moved], 20_000, 2) for name in MECHANISMS),
+        run_trials(protocol("faint", "oue"), FAINT, N, DAYS),
         run_trials(protocol("uneven", "grr"), SHARES, np.resize([20, 3000], 300), 300),
         run_trials(protocol("wrong_epsilon", "grr"), SHARES, N, 100, client=protocol("client", "grr", 2.5)),
         run_trials(protocol("shuffled", "grr"), SHARES, N, 100, shuffle=np.roll(np.arange(CITY.size), 1)),
@@ -141,6 +149,35 @@ def test_few_released_cells_are_empty(warehouse, trials, protocol_id):
     assert np.allclose(days.consistent_count.sum(), days.truth.sum())
 
 
+def released_coverage(rows):
+    shown = rows[rows.is_released]
+    assert len(shown) > 500 and (rows.released_low.notna() == rows.is_released).all()
+    return shown.truth.between(shown.released_low, shown.released_high).mean()
+
+
+@pytest.mark.parametrize("protocol_id", [*MECHANISMS, "faint"])
+def test_released_intervals_cover_the_released_cells_and_regions(warehouse, trials, protocol_id):
+    """They cover about 97%, so over 500 rows a true interval fails this less than once in 10,000."""
+    assert released_coverage(with_truth(warehouse, trials, "ldp__released_cells", protocol_id)) >= 0.94
+    assert released_coverage(regions_with_truth(warehouse, trials, protocol_id)) >= 0.94
+
+
+def test_the_plain_intervals_of_released_cells_would_fail_that(warehouse, trials):
+    both = "ldp__released_cells join ldp__cell_estimates using (protocol_id, period_start, cell_index)"
+    shown = with_truth(warehouse, trials, both, "faint").query("is_released")
+    assert coverage(shown, shown.truth) < 0.92
+
+
+def test_a_released_interval_is_the_score_interval_at_the_adjusted_level(warehouse, trials):
+    both = "ldp__released_cells join ldp__cell_estimates using (protocol_id, period_start, cell_index)"
+    cells, p, q = with_truth(warehouse, trials, both, "oue"), *attrgetter("p", "q")(trials["oue"].protocol)
+    z = norm.isf(0.025 * cells.groupby("period_start").is_released.transform("mean")[cells.is_released])
+    shown = cells[cells.is_released]
+    for end in (shown.released_low, shown.released_high):
+        variance = N * q * (1 - q) / (p - q) ** 2 + end * (1 - p - q) / (p - q)
+        assert np.allclose(abs(end - shown.estimated_count) / np.sqrt(variance), z, rtol=1e-7)
+
+
 @pytest.mark.parametrize("mechanism", MECHANISMS)
 def test_the_busiest_cell_is_released_where_every_positive_one_would_be_too_many(
     warehouse, trials, mechanism
@@ -156,7 +193,7 @@ def test_equal_shares_are_seldom_flagged_as_changed(warehouse, trials, protocol_
     changes = warehouse.query(f"from ldp__cell_changes where protocol_id = '{protocol_id}'")
     flagged = changes.groupby("period_start").is_significant.any()
     assert len(flagged) == len(trials[protocol_id].truth) - 1
-    assert flagged.mean() <= 0.06
+    assert changes.is_significant.notna().all() and flagged.mean() <= 0.06
 
 
 @pytest.mark.parametrize("mechanism", MECHANISMS)

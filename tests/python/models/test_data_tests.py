@@ -44,6 +44,12 @@ BREAKS = [
     sound_rows("cell_estimates", "variance_constant = null"),
     sound_rows("group_estimates", f"variance_linear = {NAN}"),
     sound_rows("cell_releases", "p_value = null"),
+    *(
+        (f"int_ldp__{name}_has_sound_rows", f"update int_ldp__{name} set released_{end} = {bad}")
+        for name in ("cell_releases", "group_estimates")
+        for end in ("low", "high")
+        for bad in ("null", NAN)
+    ),
     sound_rows("changes", f"p_value = {NAN}"),
     sound_rows("changes", "standard_error = null"),
     sound_rows("trends", f"standard_error = {NAN}"),

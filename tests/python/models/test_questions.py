@@ -88,11 +88,13 @@ def trials():
             for run in range(RUNS)
         ),
         *(memoized_turnover(f"memoized{run}") for run in range(RUNS)),
-        run_trials(make("growing", WARDS), [*[STEADY[::-1]] * 3, *growing], 5000, 3 + WEEKS),
+        run_trials(make("growing", WARDS, **DAILY), [*[STEADY[::-1]] * 3, *growing], 5000, 3 + WEEKS),
         run_trials(make("brief", WARDS), STEADY, 500, 2),
         ending_today("running"),
         homebodies("capped", max_reports=10, report_period="day"),
         homebodies("uncapped"),
+        homebodies("budgeted", budget=40, budget_days=1),
+        run_trials(make("weekly", WARDS, max_reports=1, report_period="week"), STEADY, 500, 3),
         *(raised(epsilon, rise) for epsilon, rise in RISES.items()),
         *(
             run_trials(make(f"km_{name}", KM, mechanism=name, epsilon=2), DISTANCES, 1500, 200)
@@ -240,12 +242,26 @@ def test_a_partial_period_never_passes_for_a_fall(warehouse):
 
 
 @pytest.mark.parametrize("table", ["ldp__cell_changes", "ldp__region_changes"])
-def test_busy_devices_are_allowed_for_under_a_cap_and_named_without_one(warehouse, table):
-    capped, uncapped = rows(warehouse, table, "capped"), rows(warehouse, table, "uncapped")
-    assert capped.groupby("period_start").is_significant.any().mean() <= 0.06
-    assert capped.change_note.isna().all()
-    assert uncapped.groupby("period_start").is_significant.any().mean() > 0.5
-    assert uncapped.change_note.str.startswith("Not calibrated").all()
+@pytest.mark.parametrize("bound", ["capped", "budgeted"])
+def test_busy_devices_are_allowed_for_under_a_cap_or_a_budget(warehouse, table, bound):
+    changes = rows(warehouse, table, bound)
+    assert changes.is_significant.notna().all() and changes.change_note.isna().all()
+    assert changes.groupby("period_start").is_significant.any().mean() <= 0.06
+
+
+@pytest.mark.parametrize("table", ["ldp__cell_changes", "ldp__region_changes"])
+@pytest.mark.parametrize(
+    ("protocol", "why"), [("uncapped", "no cap and no budget"), ("weekly", "for a week")]
+)
+def test_a_change_that_no_test_can_be_trusted_with_has_no_flag(warehouse, table, protocol, why):
+    changes = rows(warehouse, table, protocol)
+    assert len(changes) and changes[["is_significant", "detectable_change"]].isna().all(axis=None)
+    assert changes.change_note.str.contains(why).all()
+
+
+def test_without_a_bound_busy_devices_would_be_flagged(warehouse):
+    least = rows(warehouse, "ldp__cell_changes", "uncapped").groupby("period_start").p_value.min()
+    assert (least < 0.05 / WARDS.size).mean() > 0.5
 
 
 def test_region_changes_have_the_errors_that_they_state(warehouse):

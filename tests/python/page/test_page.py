@@ -83,6 +83,14 @@ def test_a_flat_smoothed_map_of_few_reports_is_flat_and_pale(visit, tmp_path):
     assert colour_at(page) == colour_at(page, down=0.2) > style.RAMP[1]
 
 
+def test_a_released_place_shows_the_interval_that_allows_for_its_release(visit, tmp_path):
+    sql = """create or replace table ldp__released_cells as
+        select *, if(is_released, 111, null) as released_low, if(is_released, 999, null) as released_high
+        from ldp__released_cells"""
+    page = visit(publish(tmp_path, [CITY], [170] + [0] * 6 + [830], sql=sql))
+    assert column(page, "Likely range")[0] == "111 to 999"
+
+
 def test_noise_is_never_shown_as_a_negative_count_or_an_impossible_share(visit, tmp_path):
     sql = "update ldp__cell_estimates set ci_low = -14, ci_high = 107 where cell = 'other'"
     page = visit(publish(tmp_path, [CITY], [105, -500, 400, 50, 25, 0, 10, 10], sql=sql))

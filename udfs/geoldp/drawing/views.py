@@ -140,4 +140,6 @@ def slice_totals(results: ProtocolResults, view: View) -> Table:
     null = np.broadcast_to(np.nan, count.shape)
     states = tuple(State(flag, None, "A sum over several parts has no range.") for flag in (False, True))
     state = (has_any & (count > 0)).astype(np.int64)
-    return Table(axes, Estimates(count, null, null, null, null, null, null, null, null[:1], state, states))
+    return Table(
+        axes, Estimates(count, null, null, null, null, null, null, null, null, null, null[:1], state, states)
+    )

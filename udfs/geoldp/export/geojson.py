@@ -52,6 +52,8 @@ def render_geojson(results: ProtocolResults, view: View, atlas: Atlas) -> bytes:
             "n_reports": period.n_reports,
             "is_released": state.is_released,
             "released_count": _number(count) if state.is_released else None,
+            "released_low": _number(estimates.released_low[0, index]),
+            "released_high": _number(estimates.released_high[0, index]),
             "suppression_reason": state.suppression_reason,
             "estimated_count": _number(count),
             "estimated_share": _number(count / period.total),

@@ -62,6 +62,8 @@ class Estimates:
     standard_error: Floats
     low: Floats
     high: Floats
+    released_low: Floats  # The wider interval of a released item.
+    released_high: Floats
     smoothed: Floats
     rank_low: Floats
     rank_high: Floats
@@ -135,13 +137,15 @@ class ProtocolResults:
 
 
 def shown_range(estimates: Estimates, periods: tuple[Period, ...]) -> tuple[Floats, Floats]:
-    """Intervals as a reader can use them: whole, and within what a count can be.
+    """Intervals as a reader can use them: whole, within what a count can be, and wider where released.
 
     Noise can put a whole interval below zero. Cut off there it would claim an exact count, so at least half
     of its width is kept. A sample's total is an estimate itself, and bounds nothing.
     """
     most = np.array([[np.inf if period.is_scaled else period.total] for period in periods])
-    half = (estimates.high - estimates.low) / 2
-    low = np.minimum(estimates.low, most - half).clip(0)
-    high = np.minimum(np.maximum(estimates.high, half), most)
-    return np.floor(low), np.ceil(high)
+    low, high = (
+        np.fmin(estimates.released_low, estimates.low),
+        np.fmax(estimates.released_high, estimates.high),
+    )
+    half = (high - low) / 2
+    return np.floor(np.minimum(low, most - half).clip(0)), np.ceil(np.minimum(np.maximum(high, half), most))

@@ -156,6 +156,8 @@ class _Reader:
             standard_error=estimates.numbers("standard_error"),
             low=low,
             high=estimates.numbers("ci_high"),
+            released_low=release.numbers("released_low"),
+            released_high=release.numbers("released_high"),
             smoothed=estimates.numbers("smoothed_count"),
             rank_low=release.numbers("rank_low"),
             rank_high=release.numbers("rank_high"),
