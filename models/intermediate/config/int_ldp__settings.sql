@@ -1,5 +1,7 @@
 -- One row: the vars and seeds that the tables were built from. `geoldp publish` compares it with the project.
-{{ config(materialized='table') }}
+-- It comes after the models that store results, so a run that stops early leaves it as it was.
+-- depends_on: {{ ref('int_ldp__cell_releases') }}, {{ ref('int_ldp__changes') }}, {{ ref('int_ldp__trends') }}
+-- depends_on: {{ ref('int_ldp__conditional_shares') }}, {{ ref('int_ldp__series_estimates') }}
 
 {% set settings = {} %}
 {% for name in [

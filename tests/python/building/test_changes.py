@@ -7,6 +7,7 @@ import sys
 from dataclasses import replace
 
 import duckdb
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -20,7 +21,7 @@ POLL = Protocol.create(
     "poll", [labels("four", 4)], mechanism="grr", epsilon=1, max_reports=1, report_period="week"
 )
 EVERYTHING, NOTHING = "everything", "nothing"
-TALLIES = "int_ldp__tallies"
+TALLIES = "int_ldp__report_tallies"
 
 
 def reports(weeks, **columns):
@@ -47,7 +48,7 @@ def original(tmp_path_factory):
     warehouse = Warehouse(tmp_path_factory.mktemp("changes"))
     warehouse.edit("dbt_project.yml", "vars:\n", "vars:\n  ours: \"{{ env_var('OURS', '') }}\"\n")
     warehouse.add(POLL)
-    warehouse.load_frame(reports([*range(8)] * 5))
+    warehouse.load_frame(reports([*range(8)] * 5, value=np.random.default_rng(1).integers(4, size=40)))
     warehouse.execute("create table ldp_publication (stamp varchar)")
     warehouse.build()
     return warehouse
@@ -186,16 +187,18 @@ def test_a_patched_file_equals_a_whole_one_and_its_warnings_are_told_again(wareh
 
 
 def test_an_outside_source_and_own_models_are_always_built(warehouse):
-    warehouse.edit("dbt_project.yml", "vars:\n", "vars:\n  ldp_reports: main.ldp_reports\n")
+    scoped = """{ldp_reports: main.ldp_reports, "ldp_period": "{{ env_var('UNSET', 'all') }}"}"""
+    warehouse.edit("dbt_project.yml", "vars:\n", f"vars:\n  geoldp: {scoped}\n")
     model = "{{ config(meta={'ldp_publish': true}) }} select device_id from ldp_reports"
     write(warehouse, "models/ours.sql", model)
     warehouse.load_frame(reports([1], device_id="forgettable-phone"))
     warehouse.build()
+    assert warehouse.query("from ldp__build").period.tolist() == ["all"]
     assert b"forgettable-phone" in warehouse.project.published.read_bytes()
-    assert {"ours", "stg_ldp__reports", TALLIES} <= {result.node.name for result in warehouse.build()}
     warehouse.execute("update ldp_reports set device_id = null")
-    warehouse.build()
+    assert {"ours", "stg_ldp__reports"} <= {result.node.name for result in warehouse.build()}
     assert b"forgettable-phone" not in warehouse.project.published.read_bytes()
+    assert {"package:geoldp_project", "stg_ldp__reports", TALLIES} <= would_run(warehouse)
 
 
 def test_an_unchanged_build_does_not_import_dbt(warehouse):

@@ -1,8 +1,15 @@
-"""Tables that release 1.1 left in the warehouse, and that nothing makes or reads now. Some hold ids."""
+"""Tables that release 1.1 left in the warehouse, and that nothing makes or reads now."""
 
 from geoldp.files.engine import Connection
 
-_RETIRED = ("ldp_publication",)
+_RETIRED = (
+    "int_ldp__cell_variances",
+    "int_ldp__group_couplings",
+    "int_ldp__group_variances",
+    "int_ldp__manifest",
+    "ldp__functions",
+    "ldp_publication",
+)
 
 
 def drop_retired_tables(connection: Connection) -> None:
