@@ -25,7 +25,7 @@
 {% macro default__ldp_hash(columns) -%}
     (hashint4extended(0, hash_record_extended(row({{ columns }}), 0)) >> 24)
 {%- endmacro %}
-{% macro duckdb__ldp_hash(columns) %}cast(hash({{ columns }}) % 1099511627689 as bigint){% endmacro %}
+{% macro duckdb__ldp_hash(columns) %}cast(hash({{ columns }}) >> 24 as bigint){% endmacro %}
 {% macro spark__ldp_hash(columns) %}cast(xxhash64({{ columns }}) as decimal(20, 0)){% endmacro %}
 
 

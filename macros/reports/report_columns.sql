@@ -3,8 +3,8 @@
     {%- set content = geoldp.ldp_report_content() -%}
     {%- set names = content + ['report_id', 'device_id', 'loaded_at', 'load_position'] -%}
     {%- set types = geoldp.ldp_input_columns(reports, ['protocol_id', 'report_date'], names) -%}
-    {#- Hashing every list and id at each run would cost more than counting them. A load time tells of new ones. -#}
-    {%- set hashed = ['value', 'fingerprint'] if 'loaded_at' in types else content + ['report_id'] -%}
+    {#- Hashing every list and text at each run would cost about as much as counting them. A load time tells of new ones. -#}
+    {%- set hashed = ['value'] if 'loaded_at' in types else content + ['report_id'] -%}
     select
         {{ also ~ ',' if also }}
         {{ content | join(', ') }}, report_id, device_id, load_position,

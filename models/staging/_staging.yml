@@ -50,7 +50,7 @@ models:
         name: is_future
         description: Whether the date is more than two days after the load time, or after today without one.
       - name: row_signature
-        description: A hash of the column types, the value and the fingerprint, or of the whole report if it has no load time.
+        description: A hash of the column types and the value, or of the whole report if it has no load time.
 
   - name: stg_ldp__tallies
     description: The latest export of each protocol's day, from the table or the var ldp_tallies.
