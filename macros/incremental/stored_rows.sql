@@ -15,6 +15,19 @@
 {%- endmacro %}
 
 
+{# A filter for the protocols of those rows. It holds literals, since Spark plans a CTE anew wherever it is read. #}
+{% macro ldp_has_new_rows(wanted) -%}
+    {%- if is_incremental() -%}
+        {%- set ids = geoldp.ldp_look_up_all(
+            ref('int_ldp__protocols'), 'distinct protocol_id', query=geoldp.ldp_not_yet_stored(wanted)
+        ) -%}
+        protocol_id in ('{{ ids | map('first') | sort | join("', '") }}')
+    {%- else -%}
+        true
+    {%- endif -%}
+{%- endmacro %}
+
+
 {# For a hook. Under --empty every input looks empty, which is no reason to delete anything. #}
 {% macro ldp_delete_outdated(wanted, signature='stored.signature') -%}
     {%- if is_incremental() and not flags.EMPTY -%}

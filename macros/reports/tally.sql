@@ -10,20 +10,25 @@
 #}
 {% macro ldp_tally(reports, protocols) -%}
     {%- set bits_protocols = geoldp.ldp_bits_protocols(protocols) -%}
+    {%- set is_unsealed = geoldp.ldp_is_unsealed(protocols) -%}
     with protocols as (select * from {{ protocols }}),
 
     counted as (
-        select protocol_id, report_date, fingerprint, value, count(*) as n_reports, count(bits) as n_lists
+        select
+            protocol_id, report_date, fingerprint, value, {{ is_unsealed or 'false' }} as is_unsealed,
+            count(*) as n_reports, count(bits) as n_lists
         from {{ reports }} as reports
-        group by protocol_id, report_date, fingerprint, value
+        group by 1, 2, 3, 4{{ ', 5' if is_unsealed }}
     ),
 
     shapes as (
-        select protocol_id, report_date, fingerprint, value, false as has_list, n_reports - n_lists as n_reports
+        select
+            protocol_id, report_date, fingerprint, value, is_unsealed,
+            false as has_list, n_reports - n_lists as n_reports
         from counted
         where n_reports > n_lists
         union all
-        select protocol_id, report_date, fingerprint, value, true, n_lists
+        select protocol_id, report_date, fingerprint, value, is_unsealed, true, n_lists
         from counted
         where n_lists > 0
     )
@@ -95,6 +100,7 @@
                 when not {{ geoldp.ldp_is_dated() }} then 'no_date'
                 when protocols.fingerprint is null then 'unknown_protocol'
                 when shapes.fingerprint not in ('', protocols.fingerprint) then 'wrong_fingerprint'
+                when protocols.crowd_size is not null and shapes.is_unsealed then 'unsealed'
                 when protocols.crowd_size is not null and shapes.value = -1 then 'bad_envelope'
                 when protocols.payload = 'bits' then {{ 'null' if lists_come_later else "'malformed_payload'" }}
                 else {{ geoldp.ldp_payload_fault('shapes.value is not null and not has_list', 'shapes.value', 'shapes.value') }}

@@ -53,7 +53,8 @@ models:
       - &bits
         name: bits
         description: A list payload, in strictly ascending order.
-      - name: load_order
+      - &load_order
+        name: load_order
         description: The column loaded_at as a number that grows with it.
       - name: load_time
         description: When the report was loaded, in microseconds since 1970.
@@ -72,6 +73,7 @@ models:
       - *fingerprint
       - *value
       - *bits
+      - *load_order
       - &reason
         name: reason
         description: Why the reports were rejected; null if they count.

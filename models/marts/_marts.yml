@@ -76,7 +76,7 @@ models:
         data_type: string
         description: >
           no_date, future_date, unknown_protocol, wrong_fingerprint, malformed_payload, index_out_of_range,
-          bad_envelope, resent_id, conflicting_id, expired_day, retired_protocol or summed_elsewhere.
+          unsealed, bad_envelope, resent_id, conflicting_id, expired_day, retired_protocol or summed_elsewhere.
       - name: n_reports
         data_type: bigint
         description: The reports rejected.

@@ -8,6 +8,8 @@ sources:
         description: The raw reports that `geoldp load` appends to. Unused when the var ldp_reports is set.
       - name: ldp_tallies
         description: The counts that `geoldp load --tallies` stores. Optional, and unused when the var ldp_tallies is set.
+      - name: ldp_unsealed_loads
+        description: The load time of each file that `geoldp load` stored without opening envelopes.
       - name: ldp_frozen_tallies
         description: >
           The tallies and rejections of expired days, which cannot be rebuilt. Each row also tells how many reports of

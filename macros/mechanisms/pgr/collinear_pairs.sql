@@ -10,7 +10,7 @@
     {%- set digits = geoldp.ldp_pgr_digits() -%}
     {%- if digits < 3 -%}{%- do return(none) -%}{%- endif -%}
     {%- set lanes = 1 if is_brief else geoldp.ldp_pgr_lanes(stored) if stored else 18 -%}
-    with {{ geoldp.ldp_pgr_geometry(protocols, members, digits) }},
+    with {{ geoldp.ldp_pgr_geometry(protocols, digits) }},
 
     grouped as (
         select

@@ -4,7 +4,7 @@
     {%- if digits == 0 -%}{%- do return(none) -%}{%- endif -%}
     select protocol_id, {{ keys | join(', ') }}, cell_index, support_count
     from (
-        with {{ geoldp.ldp_pgr_geometry(protocols, votes, digits) }},
+        with {{ geoldp.ldp_pgr_geometry(protocols, digits) }},
 
         tallied as (
             select space, {{ keys | join(', ') }}, payload_index as point, n_votes

@@ -23,7 +23,7 @@
 
 
 {#
-    Three CTEs on the pgr protocols that have rows in `wanted`. All hold 32-bit integers, which divide fastest.
+    Three CTEs on the pgr protocols. All hold 32-bit integers, which divide fastest.
 
     spaces      a protocol's short number, and the value of each digit's place. A smaller dimension has leading
                 zeros. No code reaches 10^9, so that limit only keeps their places from overflowing.
@@ -31,7 +31,7 @@
                 their codes: 1, then prime to 2 prime - 1, then prime^2 on.
     inverses    the digit that turns each other one into 1
 #}
-{% macro ldp_pgr_geometry(protocols, wanted, digits) -%}
+{% macro ldp_pgr_geometry(protocols, digits) -%}
     spaces as (
         select
             protocol_id, dimension, alphabet_size, index_bound,
@@ -39,7 +39,7 @@
             cast(prime as int) as prime,
             {{ geoldp.ldp_pgr_each_digit('cast(least(round(pow(prime, #)), 1e9) as int) as place_#', digits) }}
         from {{ protocols }} as protocols
-        where mechanism = 'pgr' and protocol_id in (select protocol_id from {{ wanted }})
+        where mechanism = 'pgr'
     ),
 
     points as (

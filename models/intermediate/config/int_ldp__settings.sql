@@ -26,8 +26,8 @@ with seed_rows as (
     {% for seed in [ref('stg_ldp__alphabets'), ref('stg_ldp__protocols'), ref('stg_ldp__regions')] %}
     select
         ''
-        {% for column in (adapter.get_columns_in_relation(seed) if execute else []) -%}
-        || coalesce({{ geoldp.ldp_text(adapter.quote(column.name)) }}, '') || chr(10)
+        {% for column in geoldp.ldp_input_columns(seed, []).values() -%}
+        || coalesce({{ geoldp.ldp_text(column.sql) }}, '') || chr(10)
         {% endfor -%}
         as line
     from {{ seed }}

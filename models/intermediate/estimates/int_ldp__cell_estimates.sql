@@ -1,5 +1,6 @@
 -- One row for each protocol, period and cell: from the daily tallies to the unbiased estimate and its interval.
 {{ config(materialized='incremental', pre_hook="{{ geoldp.ldp_delete_outdated(geoldp.ldp_cell_signatures()) }}") }}
+{% set is_new = geoldp.ldp_has_new_rows(geoldp.ldp_cell_signatures()) %}
 
 with new_periods as (
     {{ geoldp.ldp_not_yet_stored(geoldp.ldp_cell_signatures()) }}
@@ -8,11 +9,12 @@ with new_periods as (
 periods as (
     select * from new_periods
     inner join {{ ref('int_ldp__periods') }} using (protocol_id, period_start)
+    where {{ is_new }}
 ),
 
 protocols as (
     select * from {{ ref('int_ldp__protocols') }}
-    where protocol_id in (select new_periods.protocol_id from new_periods)
+    where {{ is_new }}
 ),
 
 cells as (

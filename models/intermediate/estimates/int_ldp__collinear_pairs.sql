@@ -1,18 +1,20 @@
 -- One row for each group and cell that lies on the line through some pairs of the group's other cells.
 {{ config(materialized='incremental', pre_hook="{{ geoldp.ldp_delete_outdated(geoldp.ldp_pair_signatures()) }}") }}
+{% set is_new = geoldp.ldp_has_new_rows(geoldp.ldp_pair_signatures()) %}
 
 with new_protocols as (
-    {{ geoldp.ldp_not_yet_stored(geoldp.ldp_pair_signatures()) }}
+    select * from ({{ geoldp.ldp_pair_signatures() }}) as wanted
+    where {{ is_new }}
 ),
 
 protocols as (  -- noqa: ST03
-    select * from new_protocols
-    inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
+    select * from {{ ref('int_ldp__protocols') }}
+    where {{ is_new }}
 ),
 
 members as (
-    select * from new_protocols
-    inner join {{ ref('int_ldp__group_cells') }} using (protocol_id)
+    select * from {{ ref('int_ldp__group_cells') }}
+    where {{ is_new }}
 ),
 
 pairs as (

@@ -7,6 +7,7 @@
     'malformed_payload': 'Run `geoldp check-client` on the app.',
     'index_out_of_range': 'Run `geoldp check-client` on the app.',
     'bad_envelope': 'They did not open: the app seals them wrongly, or holds another protocol file.',
+    'unsealed': 'Their protocol is shuffled. Have the app send to the shuffler, and load only its batches.',
     'resent_id': 'Resends are harmless.',
     'conflicting_id': 'The app reuses report ids: give each report a new random one.',
     'expired_day': 'They came after their day had expired, or had lost reports to a deletion. Keep reports for longer if that is common.',

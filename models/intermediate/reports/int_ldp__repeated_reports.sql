@@ -10,6 +10,6 @@ judged as (
     {{ geoldp.ldp_judged_copies('copies', geoldp.ldp_countable_reports(cut), cut) }}
 )
 
-select {{ geoldp.ldp_report_content() | join(', ') }}, reason
+select {{ geoldp.ldp_report_content() | join(', ') }}, load_order, reason
 from judged
 where reason is not null

@@ -12,7 +12,8 @@ days as (
 ),
 
 exports as (
-    select *, false as has_list from {{ ref('stg_ldp__tallies') }}
+    select *, false as has_list, {{ 'false' if var('ldp_tallies', none) else 'true' }} as is_unsealed
+    from {{ ref('stg_ldp__tallies') }}
 ),
 
 checked_exports as (

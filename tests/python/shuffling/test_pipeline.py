@@ -66,12 +66,22 @@ def analyst(tmp_path_factory):
     analyst.run(f"load out/s_{WEEK}.parquet --private-key key --again")
 
     short, daily = shuffled("short"), shuffled("daily", report_period="day")
+    # Plain reports, loaded before their protocol is known, must not make up its crowd.
+    warehouse.load_frame(report_table(short, np.arange(3), days=7))
     warehouse.add(short, daily)
     for protocol, n in ((short, 4), (daily, 5)):
-        warehouse.load_frame(report_table(protocol, np.arange(n), days=7))
+        warehouse.append(report_table(protocol, np.arange(n), days=7))
+    (root / "sums.csv").write_text("protocol_id,report_date,value,n_reports\nshort,2024-01-15,1,50\n")
+    analyst.run("load sums.csv --tallies")
     warehouse.build("month")
     analyst.warehouse = warehouse
     return analyst
+
+
+def test_reports_and_tallies_that_were_loaded_unsealed_are_rejected(analyst):
+    rejected = analyst.warehouse.query("from ldp__rejections where protocol_id = 'short' order by all")
+    assert rejected[["reason", "n_reports"]].to_numpy().tolist() == [["unsealed", 3], ["unsealed", 50]]
+    assert analyst.warehouse.query("from ldp__batches where protocol_id = 'short'").n_reports.tolist() == [4]
 
 
 def test_the_private_key_stays_in_its_file(analyst):
@@ -126,7 +136,9 @@ def test_estimates_hold_the_truth_and_bad_or_repeated_envelopes_are_rejected(ana
         truth=pd.read_parquet(analyst.root / "truth.parquet"),
     )
     assert (len(errors), errors.z.max() < 4) == (6, True)
-    rejected = analyst.warehouse.query("select reason, n_reports from ldp__rejections order by 1")
+    rejected = analyst.warehouse.query(
+        "select reason, n_reports from ldp__rejections where protocol_id = 's' order by 1"
+    )
     assert rejected.values.tolist() == [["bad_envelope", 2], ["resent_id", 204]]
     assert "2 envelopes did not open" in analyst.loading
     assert "198 reports, short of the crowd of 200" in analyst.loading

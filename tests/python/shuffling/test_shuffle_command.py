@@ -1,5 +1,11 @@
+import gzip
 import json
+import os
 import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -98,7 +104,16 @@ def test_the_command_can_wait_for_stragglers():
     today = datetime.now(UTC).date()
     receive(arrivals(PROTOCOL, range(5), today - timedelta(today.weekday() + 7)))
     assert "until the week has ended" in run("--wait-hours", "200")
-    assert "released 5" in run()
+    assert "released 5" in run("--wait-hours", "0")
+
+
+def test_it_waits_a_day_unless_told_otherwise():
+    daily, today = shuffled(report_period="day"), datetime.now(UTC).date()
+    Path("s.json").write_text(daily.to_json())
+    receive([row for ago in (1, 2) for row in arrivals(daily, range(5), today - timedelta(ago))])
+    run()
+    if today == datetime.now(UTC).date():
+        assert [path.name for path in released()] == [f"s_{today - timedelta(2)}.parquet"]
 
 
 @pytest.mark.parametrize("lost", ["nothing", "the batch", "the record", "the inbox"])
@@ -107,7 +122,7 @@ def test_a_period_is_never_released_again_and_the_late_are_counted(lost):
     run()
     first = BATCH.read_bytes()
     if lost == "the record":
-        shutil.rmtree(Path("out", record.DEFAULT_FOLDER))
+        shutil.rmtree(record.DEFAULT_FOLDER)
     elif lost != "nothing":
         (BATCH if lost == "the batch" else Path("inbox/a.jsonl")).unlink()
     receive(arrivals(PROTOCOL, range(6), prefix="late-"), "b.jsonl")
@@ -115,25 +130,65 @@ def test_a_period_is_never_released_again_and_the_late_are_counted(lost):
     assert [path.read_bytes() for path in released()] == ([] if lost == "the batch" else [first])
 
 
-def test_a_record_kept_elsewhere_outlives_the_output_folder():
+@pytest.mark.parametrize("options", [[], ["--record", "kept"]])
+def test_the_record_outlives_the_output_folder(options):
     receive(arrivals(PROTOCOL, range(5)))
-    run("--record", "kept")
-    shutil.rmtree("out")
-    assert "already released; 0 came late" in run("--record", "kept")
+    run(*options)
+    Path("out").rename("taken by the analyst")
+    assert "already released; 0 came late" in run(*options)
+    assert released() == []
 
 
-def test_a_stored_record_still_holds_its_period_back():
-    shutil.copytree(SAMPLES / "shuffler_record", "kept")
+@pytest.mark.parametrize(("stored", "options"), [("kept", ["--record", "kept"]), ("out/.geoldp-shuffle", [])])
+def test_a_stored_record_still_holds_its_period_back(stored, options):
+    shutil.copytree(SAMPLES / "shuffler_record", stored)
     receive([json.loads((SAMPLES / "shuffled_report.json").read_text()) | {"sender": "early"}], "b.jsonl")
     receive(arrivals(PROTOCOL, range(5)))
-    assert "already released; 5 came late" in run("--record", "kept")
+    for _ in range(2):
+        assert "already released; 5 came late" in run(*options)
+        shutil.rmtree("out")
+
+
+def test_the_next_run_removes_what_a_killed_one_left_of_the_senders():
+    """The run is killed while it holds an unzipped copy of its input."""
+    rows = arrivals(PROTOCOL, range(5))
+    Path("inbox/a.jsonl.gz").write_bytes(gzip.compress(f"{json.dumps(rows[0])}\n".encode() * 200_000, 1))
+    temporary = Path("temporary").absolute()
+    temporary.mkdir()
+
+    def named_senders():
+        with suppress(FileNotFoundError):
+            files = [path for path in Path().rglob("*") if path.is_file() and path.parent.name != "inbox"]
+            return [path for path in files if b"sender-0" in path.read_bytes()]
+
+    line = [
+        sys.executable,
+        "-m",
+        "geoldp",
+        "shuffle",
+        "inbox",
+        "--protocol-file",
+        "s.json",
+        "--output",
+        "out",
+    ]
+    with subprocess.Popen(line, env=os.environ | {"TMPDIR": str(temporary)}) as killed:
+        while not named_senders():
+            assert killed.poll() is None
+            time.sleep(0.005)
+        killed.kill()
+    assert named_senders()
+    Path("inbox/a.jsonl.gz").unlink()
+    receive(rows)
+    assert "released 5" in run()
+    assert named_senders() == list(temporary.iterdir()) == []
 
 
 class Killed(BaseException):
     pass
 
 
-@pytest.mark.parametrize("steps", range(4))
+@pytest.mark.parametrize("steps", range(5))
 def test_a_kill_between_any_two_steps_releases_exactly_once(monkeypatch, steps):
     """Each step ends by flushing a folder. Between runs, the analyst takes the batch and more arrives."""
     receive(arrivals(PROTOCOL, range(5)))
@@ -153,13 +208,13 @@ def test_a_kill_between_any_two_steps_releases_exactly_once(monkeypatch, steps):
             path.unlink()
         receive(arrivals(PROTOCOL, [0], prefix=f"late-{attempt}"), f"{attempt}.jsonl")
         run()
-    assert sizes == [6 if steps < 2 else 5]
-    assert [path.name for path in Path("out").iterdir()] == [record.DEFAULT_FOLDER]
+    assert sizes == [6 if steps < 3 else 5]
+    assert [path.name for path in Path("out").iterdir()] == []
 
 
 def test_a_second_run_at_the_same_time_is_told_to_try_again():
     receive(arrivals(PROTOCOL, range(5)))
-    with record.Record(Path("out", record.DEFAULT_FOLDER), Path("out"), "s").lock():
+    with record.Record(Path(record.DEFAULT_FOLDER), Path("out"), "s").lock():
         assert "Try again" in run(exit_code=75)
     assert released() == []
 
@@ -173,6 +228,7 @@ def test_the_order_is_new_each_time_and_owes_nothing_to_arrival_or_content():
         place = {sealed: at for at, sealed in enumerate(pd.read_parquet(BATCH).sealed)}
         orders.append([place[row["sealed"]] for row in rows])
         shutil.rmtree("out")
+        shutil.rmtree(record.DEFAULT_FOLDER)
     for known in (range(400), [int(row["sealed"][:8], 16) for row in rows], orders[1]):
         assert kendalltau(orders[0], known).pvalue > 1e-9
 

@@ -21,12 +21,13 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
     "--record",
     type=FOLDER,
     metavar="DIR",
-    help="Where to remember the released periods. Keep it from the analyst.  [default: hidden, in --output]",
+    help="Where to remember the released periods. Keep it from the analyst.  [default: beside --output]",
 )
 @click.option(
     "--wait-hours",
     type=click.IntRange(0, 24 * 366),
-    default=0,
+    default=24,
+    show_default=True,
     metavar="H",
     help="Wait this long after a period ends, for devices that were offline.",
 )

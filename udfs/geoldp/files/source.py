@@ -88,11 +88,16 @@ class Source:
 
 
 @contextmanager
-def open_source(connection: Connection, path: Path, expected: Sequence[str]) -> Iterator[Source]:
-    """Open a file for queries. Inside the block, a reader's failure becomes a message about the file."""
+def open_source(
+    connection: Connection, path: Path, expected: Sequence[str], copies: Path | None = None
+) -> Iterator[Source]:
+    """Open a file for queries. Inside the block, a reader's failure becomes a message about the file.
+
+    A file that must be copied first goes to the folder `copies`, or else to the system's temporary one.
+    """
     file_format = find_format(path)
     header = find_header(path, expected) if file_format == "delimited" else None
-    with tempfile.TemporaryDirectory(prefix="geoldp-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="geoldp-", dir=copies) as scratch:
         plain = _plain_file(path, file_format, header, Path(scratch, "table"))
         arguments = f"{literal(glob.escape(str(plain)))}, hive_partitioning = false"
         try:

@@ -114,6 +114,8 @@ def _load_file(
             stored = f"from ldp_reports where loaded_at = '{loaded_at}'"
             warnings = review(reports, stored, n_reports) + on_tallied_days(connection, stored)
             history.record(content, loaded_at, n_reports, is_partitioned=reports.is_partitioned)
+            if not reports.was_sealed:  # Which protocols are shuffled is for the build to say.
+                connection.execute("insert into ldp_unsealed_loads values (?)", [loaded_at])
             return Loaded(content.path, n_reports, warnings)
     except EmptyFile:
         with transaction(connection):

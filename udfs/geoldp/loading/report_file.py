@@ -54,6 +54,7 @@ class ReportFile:
     converted: str  # A query for the report columns and ROW_NUMBER.
     columns: frozenset[str]
     is_partitioned: bool  # A column comes from a folder's name.
+    was_sealed: bool = False
 
 
 def partition_values(path: Path) -> dict[str, str]:
@@ -72,7 +73,10 @@ def open_reports(connection: Connection, path: Path, reading: Reading) -> Iterat
                 "makes them from check-ins."
             )
         is_sealed = source.find((), ["sealed"]) and not source.find((), ["value", "bits"])
-        yield _read_reports(_opened(source, reading.open_sealed) if is_sealed else source, reading)
+        if is_sealed:
+            yield replace(_read_reports(_opened(source, reading.open_sealed), reading), was_sealed=True)
+        else:
+            yield _read_reports(source, reading)
 
 
 def _opened(batch: Source, open_sealed: Opener | None) -> Source:

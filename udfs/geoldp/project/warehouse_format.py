@@ -1,6 +1,6 @@
 """The format of warehouse.duckdb: its raw tables, and the migration of every earlier version.
 
-Version 2 added tables. Version 3 has the same tables, but no time of day and no trace of a file's row order.
+Version 2 added tables. Version 3 adds ldp_unsealed_loads, and has no time of day and no trace of row order.
 """
 
 from geoldp.device.errors import InvalidInput
@@ -32,6 +32,7 @@ _TABLES = f"""
         n_bytes bigint not null,
         n_reports bigint not null
     );
+    create table if not exists ldp_unsealed_loads (loaded_at timestamp not null);
     create table if not exists ldp_tallies (
         protocol_id varchar,
         report_date date,

@@ -9,6 +9,9 @@ out, after the batch itself has been taken away, and says nothing of who sent wh
 
 import glob
 import os
+import secrets
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,10 +20,12 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from geoldp.device.errors import InvalidInput
 from geoldp.files.engine import Connection, literal
 from geoldp.project import ProjectBusy
 
 DEFAULT_FOLDER = ".geoldp-shuffle"
+_SCRATCH_PREFIX = "geoldp-shuffle-"
 # The first bytes of an envelope are a one-time key, and so as good as random.
 MARK = "unhex(left(hex(envelope), 24))"
 
@@ -48,8 +53,14 @@ class Record:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        for folder in (self.output, self.folder):
-            folder.mkdir(parents=True, exist_ok=True)
+        self.output.mkdir(parents=True, exist_ok=True)
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InvalidInput(
+                f"The record of released periods cannot be kept in {self.folder} ({error.strerror}). "
+                "Give --record a folder that lasts, outside --output."
+            ) from None
         try:
             held = FileLock(self.folder / f"{self.protocol_id}.lock").acquire(blocking=False)
         except Timeout:
@@ -58,6 +69,35 @@ class Record:
             ) from None
         with held:
             yield
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A private folder for files that name senders. It is noted first, for the run after a kill.
+
+        It is not inside the record's folder, which gets backed up.
+        """
+        note = self.folder / f"{self.protocol_id}.scratch"
+        left = Path(os.fsdecode(note.read_bytes() if note.exists() else b""))
+        if left.name.startswith(_SCRATCH_PREFIX) and left.exists():
+            shutil.rmtree(left)
+        folder = Path(tempfile.gettempdir(), _SCRATCH_PREFIX + secrets.token_hex(16))
+        note.write_bytes(os.fsencode(folder))
+        _flush(note)
+        folder.mkdir(0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder)
+            note.unlink()
+
+    def adopt_receipts(self) -> None:
+        """Release 1.1 kept its record inside the output folder unless it was told otherwise."""
+        for old in sorted((self.output / DEFAULT_FOLDER).glob(self.batch("????-??-??").receipt.name)):
+            receipt = self.folder / old.name
+            if not receipt.exists():
+                draft = shutil.copyfile(old, receipt.with_suffix(".draft"))
+                _flush(draft)
+                _move(draft, receipt)
 
     def recover(self) -> list[Path]:
         """Finishes or undoes what a killed run left. Returns the batches that this releases."""

@@ -5,7 +5,6 @@ It keeps no envelopes between runs, so that it never stores a sender. Each run r
 
 import os
 import secrets
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -59,13 +58,15 @@ def shuffle(
         raise InvalidInput(
             f"Protocol {protocol.id} is not shuffled, so its reports go straight to `geoldp load`."
         )
-    record = Record(record_folder or output / DEFAULT_FOLDER, output, protocol.id)
+    record = Record(record_folder or output.resolve().parent / DEFAULT_FOLDER, output, protocol.id)
     length = timedelta(days=BATCH_DAYS[str(protocol.report_period)])
-    with record.lock(), tempfile.TemporaryDirectory(prefix="geoldp-") as scratch, connect() as connection:
-        connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'; set temp_directory = {literal(scratch)}")
+    with record.lock(), record.scratch() as scratch, connect() as connection:
+        connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
+        connection.execute(f"set temp_directory = {literal(str(scratch))}")
         connection.execute(f"set threads = {min(os.cpu_count() or 1, MAX_THREADS)}")
+        record.adopt_receipts()
         recovered = record.recover()
-        faults = _read(connection, files, protocol)
+        faults = _read(connection, files, protocol, scratch)
         periods = []
         for day, n_rows, n_senders, n_envelopes in _choose_envelopes(connection):
             batch, n_late = record.batch(day), 0
@@ -85,12 +86,12 @@ def shuffle(
     return Outcome(faults.total(), dropped, recovered, periods)
 
 
-def _read(connection: Connection, files: Iterable[Path], protocol: Protocol) -> Counter[str]:
+def _read(connection: Connection, files: Iterable[Path], protocol: Protocol, scratch: Path) -> Counter[str]:
     """Fills the table `arrived`. Returns the number of rows with each fault, and with none."""
     connection.execute("create table arrived (fault varchar, sender uhugeint, day date, envelope blob)")
     is_first_day = "isodow(day) = 1" if protocol.report_period == "week" else "true"
     for path in files:
-        with suppress(EmptyFile), open_source(connection, path, COLUMNS) as source:
+        with suppress(EmptyFile), open_source(connection, path, COLUMNS, scratch) as source:
             found = source.find(COLUMNS)
             text = {name: as_text(column.sql, column.type) for name, column in found.items()}
             connection.execute(f"""
