@@ -54,6 +54,6 @@ macros:
       keep their estimates. It deletes nothing, and cannot be undone.
     arguments:
       - name: before
-        description: The first day to leave open, as YYYY-MM-DD in UTC. Today at the latest.
+        description: The first day to leave open, as YYYY-MM-DD and today at the latest, or a number of days to keep before today.
       - name: force
         description: true to give up reports whose protocol is not in the seeds yet.

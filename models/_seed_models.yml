@@ -187,6 +187,18 @@ models:
         name: public_key
         data_type: string
         description: The X25519 key that devices seal their reports to, in hex.
+      - &pick
+        name: pick
+        data_type: string
+        description: "Which of a period's answers a device sends: first or random. The seed leaves first empty."
+      - &time_zone
+        name: time_zone
+        data_type: string
+        description: The IANA zone of the protocol's dates. The seed leaves UTC empty.
+      - &week_start
+        name: week_start
+        data_type: string
+        description: The weekday on which the protocol's weeks start. The seed leaves monday empty.
 
   - name: ldp__protocol_parts
     description: One row for each alphabet of each protocol.
@@ -366,6 +378,9 @@ models:
       - {<<: *crowd_worst_month, data_type: string}
       - {<<: *crowd_worst_year, data_type: string}
       - *public_key
+      - *pick
+      - *time_zone
+      - *week_start
       - *series
       - {<<: *floor, data_type: string}
       - {<<: *target_se, data_type: string}
@@ -430,6 +445,9 @@ models:
       - *crowd_worst_month
       - *crowd_worst_year
       - *public_key
+      - *pick
+      - *time_zone
+      - *week_start
       - *series
       - *floor
       - *target_se
@@ -501,6 +519,9 @@ models:
       - *crowd_worst_month
       - *crowd_worst_year
       - *public_key
+      - *pick
+      - *time_zone
+      - *week_start
       - name: n_in_series
         description: How many protocols its series has.
 

@@ -1,6 +1,20 @@
-{# The first day of the day, week (from Monday) or month that holds a date. #}
-{% macro ldp_start_of(unit, day) -%}
-    cast({{ dbt.date_trunc(unit, 'cast(' ~ day ~ ' as timestamp)') }} as date)
+{# The first day of the day, week or month that holds a date. `week_start` is SQL for a weekday's name. #}
+{% macro ldp_start_of(unit, day, week_start='week_start') -%}
+    {%- if unit == 'week' -%}
+        {%- set days_after_monday -%}
+            case {{ week_start }}
+                {%- for name in geoldp.ldp_weekdays() %} when '{{ name }}' then {{ loop.index0 }}{% endfor %} end
+        {%- endset -%}
+        {#- Day 4 was a Monday. The 7 million keeps the remainder from being negative. -#}
+        ({{ day }} - cast(({{ geoldp.ldp_day_number(day) }} + 7000000 - 4 - {{ days_after_monday }}) % 7 as int))
+    {%- else -%}
+        cast({{ dbt.date_trunc(unit, 'cast(' ~ day ~ ' as timestamp)') }} as date)
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro ldp_weekdays() -%}
+    {% do return(['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday']) %}
 {%- endmacro %}
 
 
@@ -29,6 +43,14 @@
 {% macro default__ldp_utc_date(instant) %}cast({{ instant }} at time zone 'UTC' as date){% endmacro %}
 {% macro spark__ldp_utc_date(instant) -%}
     date_from_unix_date(cast(floor(unix_seconds({{ instant }}) / 86400) as int))
+{%- endmacro %}
+
+
+{# The date in a named zone at a number of seconds since 1970, whatever the session's time zone. #}
+{% macro ldp_local_date(seconds, zone) %}{{ return(adapter.dispatch('ldp_local_date', 'geoldp')(seconds, zone)) }}{% endmacro %}
+{% macro default__ldp_local_date(seconds, zone) %}cast(timezone({{ zone }}, to_timestamp({{ seconds }})) as date){% endmacro %}
+{% macro spark__ldp_local_date(seconds, zone) -%}
+    {{ geoldp.ldp_utc_date('from_utc_timestamp(timestamp_seconds(' ~ seconds ~ '), ' ~ zone ~ ')') }}
 {%- endmacro %}
 
 

@@ -104,7 +104,7 @@
             when asked_first > asked_last then error('first_day is after last_day')
             when protocol_id = asked_protocol and {{ geoldp.ldp_batch_days() }} = 7
                 and {{ geoldp.ldp_start_of('week', 'asked_last') }} < asked_first
-                then error('these days lie inside one weekly batch: ask for its whole week, from Monday')
+                then error('these days lie inside one weekly batch: ask for its whole week, from its first day')
             else asked_protocol
         end
     ),

@@ -146,12 +146,26 @@
 {% endmacro %}
 
 
-{# A cut cannot be taken back, so one in the future, which would reject all of today's reports, is refused. #}
+{#
+    A cut cannot be taken back, so one that would reject reports which are still being sent is refused. `before` is
+    a date, or a number of days to keep before the earliest of the protocols' todays.
+#}
 {% macro ldp_checked_cut(before) %}
-    {%- set text, today = before | string, run_started_at.date() | string -%}
-    {%- if not (modules.re.fullmatch('[0-9]{4}-[0-9]{2}-[0-9]{2}', text) and '1970' < text <= today) -%}
+    {%- set limits = geoldp.ldp_look_up_all(
+        ref('int_ldp__protocols'),
+        'min({}) as today, min({}) as first_open_day'.format(geoldp.ldp_today(), geoldp.ldp_first_open_day()),
+        'retired_on is null or retired_on > ' ~ geoldp.ldp_first_open_day(),
+    ) -%}
+    {%- set today, latest = (limits[0] if limits and limits[0][0] else [run_started_at.date()] * 2) | map('string') -%}
+    {%- set text = before | string -%}
+    {%- if before is integer and 0 <= before <= 10000 -%}
+        {%- set kept = modules.datetime.date.fromisoformat(today) - modules.datetime.timedelta(days=before) -%}
+        {%- set text = [kept | string, latest] | min -%}
+    {%- endif -%}
+    {%- if not (modules.re.fullmatch('[0-9]{4}-[0-9]{2}-[0-9]{2}', text) and '1970' < text <= latest) -%}
         {%- do exceptions.raise_compiler_error(
-            'Cannot expire the days before "' ~ text ~ '". Give a date from 1970-01-01 to today, ' ~ today ~ ' in UTC.'
+            'Cannot expire the days before "' ~ text ~ '". Give a date from 1970-01-01 to '
+            ~ ('today, ' if latest == today else '') ~ latest ~ '. Reports are still being sent for the days from then on.'
         ) -%}
     {%- endif -%}
     {%- do return(modules.datetime.date.fromisoformat(text) | string) -%}

@@ -1,4 +1,4 @@
-{# How many days the reports of one date stand for: a shuffled week is all dated its Monday. It reads a protocol's columns. #}
+{# How many days the reports of one date stand for: a shuffled week is all dated its first day. It reads a protocol's columns. #}
 {% macro ldp_batch_days() -%}
     case when crowd_size is not null and report_period = 'week' then 7 else 1 end
 {%- endmacro %}

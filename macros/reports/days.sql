@@ -34,8 +34,20 @@
 {%- endmacro %}
 
 
-{# The UTC day on which this run began. #}
-{% macro ldp_today() %}date '{{ run_started_at.date() }}'{% endmacro %}
+{# The day on which this run began, in a protocol's time_zone. #}
+{% macro ldp_today() %}{{ geoldp.ldp_local_date(run_started_at.timestamp() | int, 'time_zone') }}{% endmacro %}
+
+
+{# The first day whose reports are still being sent. A random pick sends a period's reports during the next. #}
+{% macro ldp_first_open_day() -%}
+    {%- set today = geoldp.ldp_today() -%}
+    case
+        when pick = 'first' then {{ today }}
+        when report_period = 'day' then {{ today }} - 1
+        when report_period = 'week' then {{ geoldp.ldp_start_of('week', today) }} - 7
+        else {{ geoldp.ldp_start_of('month', geoldp.ldp_start_of('month', today) ~ ' - 1') }}
+    end
+{%- endmacro %}
 
 
 {# The first day of the report cap's period that holds report_date. #}

@@ -5,6 +5,8 @@
     {%- set types = geoldp.ldp_input_columns(reports, ['protocol_id', 'report_date'], names) -%}
     {#- Hashing every list and text at each run would cost about as much as counting them. A load time tells of new ones. -#}
     {%- set hashed = ['value'] if 'loaded_at' in types else content + ['report_id'] -%}
+    {%- set protocols = ref('stg_ldp__protocols') -%}
+    {%- set has_instants = types.get('report_date', {}).get('family') in ['time', 'instant', 'text'] and load_relation(protocols) -%}
     select
         {{ also ~ ',' if also }}
         {{ content | join(', ') }}, report_id, device_id, load_position,
@@ -17,10 +19,35 @@
         select
             {{ also ~ ',' if also }}
             {%- for name in names %}
-            {{ geoldp.ldp_report_column(name, types) }} as {{ name }}{{ ',' if not loop.last }}
+            {{ geoldp.ldp_local_report_date(types) if has_instants and name == 'report_date'
+                else geoldp.ldp_report_column(name, types) }} as {{ name }}{{ ',' if not loop.last }}
             {%- endfor %}
         from {{ reports }}
+        {%- if has_instants %}
+        left join (
+            select protocol_id as ldp_zoned_id, min(time_zone) as ldp_time_zone from {{ protocols }} group by protocol_id
+        ) as zones on {{ geoldp.ldp_report_column('protocol_id', types) }} = ldp_zoned_id
+        {%- endif %}
     ) as typed
+{%- endmacro %}
+
+
+{# An instant's date in ldp_time_zone, where there is one. A date, or a midnight with no zone, is local already. #}
+{% macro ldp_local_report_date(types) -%}
+    {%- set column, family = types.report_date.sql, types.report_date.family -%}
+    {%- set text = 'trim(' ~ geoldp.ldp_text(column) ~ ')' -%}
+    {%- set utc_date = geoldp.ldp_report_column('report_date', types) -%}
+    {%- set time = geoldp.ldp_read_microseconds(text) if family == 'text' else geoldp.ldp_microseconds(column) -%}
+    case
+        when ldp_time_zone is null then {{ utc_date }}
+        {%- if family == 'text' %}
+        when {{ geoldp.ldp_matches(text, '.{10}([T ][0:.]+)?') }} then {{ utc_date }}
+        {%- elif family == 'time' %}
+        when {{ time }} % 86400000000 = 0 then {{ utc_date }}
+        {%- endif %}
+        when {{ utc_date }} between date '1970-01-01' and date '2199-12-31'
+            then {{ geoldp.ldp_local_date('cast(floor((' ~ time ~ ') / 1000000) as bigint)', 'ldp_time_zone') }}
+    end
 {%- endmacro %}
 
 

@@ -61,6 +61,19 @@
             end as fault
         from {{ parsed }}
     {% endcall %}
+
+    union all
+
+    {% call geoldp.ldp_problems(5, 'ldp_protocols: the series "{}"', 'series_id') %}
+        select
+            coalesce(series, protocol_id) as series_id,
+            case
+                when count(distinct coalesce(time_zone, '') || ' ' || coalesce(week_start, '')) > 1
+                    then 'mixes calendars, whose periods cannot be added up. Give each time_zone and week_start its own series'
+            end as fault
+        from {{ parsed }}
+        group by 1
+    {% endcall %}
 {%- endmacro %}
 
 
@@ -95,6 +108,9 @@
         when memo_epsilon is not null and max_reports is null
             then 'has a memo_epsilon, which needs max_reports: the intervals rest on it'
         when memo_epsilon < epsilon then 'has a memo_epsilon below its epsilon'
+        when pick = 'random' and coalesce(max_reports, 0) != 1 then 'has a random pick, which needs max_reports 1'
+        when not {{ geoldp.ldp_matches('time_zone', '[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]*){1,2}') }}
+            then 'needs a time_zone such as America/New_York, or none for UTC'
         when {{ crowd | join(' is null and ') }} is null then null
         when {{ crowd | join(' is null or ') }} is null then 'is shuffled, and so needs all of {{ crowd | join(', ') }}'
         when not {{ geoldp.ldp_matches('public_key', '[0-9a-f]{64}') }}

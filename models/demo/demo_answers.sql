@@ -16,7 +16,7 @@ answers as (
     from hexagons
     union all
     -- The same city for a shuffler. Each check-in stands for a phone, whose report is dated the week's Monday.
-    select 'demo_city_shuffled', {{ geoldp.ldp_start_of('week', 'report_date') }}, fine_cell, ''
+    select 'demo_city_shuffled', {{ geoldp.ldp_start_of('week', 'report_date', "'monday'") }}, fine_cell, ''
     from hexagons
     union all
     select

@@ -12,7 +12,7 @@ models:
       - &report_date
         name: report_date
         data_type: date
-        description: The UTC day of the reports.
+        description: The day of the reports, in the protocol's time zone.
       - &period_start
         name: period_start
         data_type: date
@@ -71,7 +71,7 @@ models:
         description: The protocol that the reports name, known or not.
       - name: report_date
         data_type: date
-        description: The UTC day of the reports; null if they have none.
+        description: The day of the reports, in the protocol's time zone; null if they have none.
       - name: reason
         data_type: string
         description: >
@@ -590,19 +590,19 @@ models:
         description: The privacy cost of one stored answer. Null without memoization.
       - name: worst_week
         data_type: double
-        description: The most epsilon in any 7 UTC days. Null means unbounded.
+        description: The most epsilon in any 7 of the protocol's days. Null means unbounded.
       - name: worst_week_given_returns
         data_type: double
         description: "Under memoization: the most for cells first reported in any 7 days, for a given pattern of returns."
       - name: worst_month
         data_type: double
-        description: The most epsilon in any 31 UTC days. Null means unbounded.
+        description: The most epsilon in any 31 of the protocol's days. Null means unbounded.
       - name: worst_month_given_returns
         data_type: double
         description: "Under memoization: the most for cells first reported in any 31 days, for a given pattern of returns."
       - name: worst_year
         data_type: double
-        description: The most epsilon in any 366 UTC days. Null means unbounded.
+        description: The most epsilon in any 366 of the protocol's days. Null means unbounded.
       - name: worst_year_given_returns
         data_type: double
         description: "Under memoization: the most for cells first reported in any 366 days, for a given pattern of returns."
@@ -623,13 +623,13 @@ models:
         description: The delta of the crowd epsilon, and of each of its totals.
       - name: crowd_worst_week
         data_type: double
-        description: The crowd epsilon of all batches in any 7 UTC days.
+        description: The crowd epsilon of all batches in any 7 of the protocol's days.
       - name: crowd_worst_month
         data_type: double
-        description: The crowd epsilon of all batches in any 31 UTC days.
+        description: The crowd epsilon of all batches in any 31 of the protocol's days.
       - name: crowd_worst_year
         data_type: double
-        description: The crowd epsilon of all batches in any 366 UTC days.
+        description: The crowd epsilon of all batches in any 366 of the protocol's days.
       - name: crowd_rests_on
         data_type: string
         description: What the crowd epsilon assumes. Show it wherever that epsilon is shown.

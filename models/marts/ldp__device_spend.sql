@@ -1,5 +1,6 @@
 -- One row for each device, protocol and day with reports that carry a device id. It is never published.
 {{ config(materialized='table', tags=['ldp_device_ids']) }}
+{% set first_paid_on = "case when pick = 'random' then " ~ geoldp.ldp_cap_period_start() ~ ' else report_date end' %}
 
 with reports as (
     select * from {{ ref('int_ldp__device_reports') }}
@@ -15,6 +16,9 @@ days as (
         protocols.budget,
         protocols.budget_days,
         protocols.max_reports,
+        protocols.time_zone,
+        -- A random pick is paid for at its period's first answer, which may be before its date.
+        {{ geoldp.ldp_day_number(first_paid_on) }} as first_paid_day,
         {{ geoldp.ldp_cap_period_start() }} as cap_period_start,
         {{ geoldp.ldp_day_number('report_date') }} as day_number
     from reports
@@ -32,7 +36,13 @@ windows as (
     inner join days as earlier
         on
             days.device_id = earlier.device_id
-            and earlier.day_number between days.day_number - days.budget_days + 1 and days.day_number
+            and days.day_number >= earlier.day_number
+            and (
+                (days.protocol_id = earlier.protocol_id and days.day_number = earlier.day_number)
+                -- Only what was surely paid within the window counts, and local days need not last 24 hours.
+                or earlier.first_paid_day > days.day_number - days.budget_days
+                + case when earlier.time_zone = 'UTC' and days.time_zone = 'UTC' then 0 else 1 end
+            )
     group by days.device_id, days.protocol_id, days.report_date
 ),
 

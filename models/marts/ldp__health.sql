@@ -34,7 +34,7 @@ crowds as (
 ),
 
 shuffled_periods as (
-    select protocol_id, period_start, period_end, crowd_size, report_period, n_short, first_short, n_fewest
+    select protocol_id, period_start, period_end, crowd_size, report_period, week_start, n_short, first_short, n_fewest
     from crowds
     inner join {{ ref('int_ldp__periods') }} using (protocol_id, period_start)
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
@@ -72,7 +72,7 @@ checks as (
     union all
     select
         protocol_id, period_start, period_end, 'batches', 'warn',
-        'This period cuts through weekly batches, and counts the whole weeks whose Monday it holds. '
+        'This period cuts through weekly batches, and counts the whole weeks whose first day it holds. '
         || 'Its counts need not compare with those of other periods. Build with `--period week`.'
     from shuffled_periods
     where {{ geoldp.ldp_cuts_batches() }}

@@ -29,7 +29,9 @@ limits as (
         max_reports * case report_period
             when 'day' then {{ window.days }} when 'week' then {{ window.week }} when 'month' then {{ window.month }}
         end as reports_a_{{ name }},
-        budget * ceil({{ geoldp.ldp_double(window.days) }} / budget_days) as budgeted_{{ name }},
+        -- A budget's days have 24 hours, and local ones may be longer when the clocks go back.
+        budget * ceil(({{ geoldp.ldp_double(window.days) }} + case when time_zone = 'UTC' then 0 else 1 end)
+            / budget_days) as budgeted_{{ name }},
         {% endfor -%}
         crowd_size is not null and coalesce(has_had_a_crowd, true) as states_crowd,
         case when contribution = 'check-ins' then 'one check-in' else 'one answer' end as protected_unit
@@ -103,7 +105,7 @@ select
     || ' The worst case over a {{ name }} is '
     || coalesce({{ geoldp.ldp_epsilon_text('worst_' ~ name) }}, 'unbounded') || '.'
     {% endfor -%}
-    || ' Those are 7, 31 and 366 UTC days; in another time zone they touch one more.'
+    || ' Those are 7, 31 and 366 ' || time_zone || ' days; in another time zone they touch one more.'
     || case
         when not states_crowd then ''
         else

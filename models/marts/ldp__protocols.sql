@@ -7,5 +7,6 @@ select
     alphabet_size, n_parts, contribution, payload, index_bound,
     p, memo_p, q, memo_q, pair_inside, memo_pair_inside, pair_outside, memo_pair_outside, bits_length,
     retired_on,
-    crowd_size, crowd_epsilon, crowd_delta, crowd_worst_week, crowd_worst_month, crowd_worst_year, public_key
+    crowd_size, crowd_epsilon, crowd_delta, crowd_worst_week, crowd_worst_month, crowd_worst_year, public_key,
+    pick, time_zone, week_start
 from {{ ref('int_ldp__protocols') }}

@@ -31,7 +31,7 @@ models:
         description: The protocol that the reports were sent under.
       - name: period_start
         data_type: date
-        description: The period's first day, in UTC.
+        description: The period's first day, in the protocol's time zone.
       - name: period_end
         data_type: date
         description: The day after the period's last.

@@ -29,7 +29,7 @@ models:
         description: The protocol.
       - &report_date
         name: report_date
-        description: The UTC day of the reports.
+        description: The day of the reports, in the protocol's time zone.
       - &fingerprint
         name: fingerprint
         description: The hash of the mechanism, the privacy parameters and the ordered cells.

@@ -22,7 +22,7 @@ from support.vectors import cases, named, protocol_files
 from support.warehouse import MONDAY, Warehouse
 
 CITY = Alphabet.from_h3("city", h3.grid_disk(h3.latlng_to_cell(40.7536, -73.9832, 8), 2))
-PROTOCOL = Protocol.create("city_v1", [CITY], mechanism="grr", epsilon=2, budget=26, budget_days=30)
+PROTOCOL = Protocol.create("city_v1", [CITY], mechanism="grr", epsilon=2, budget=26, budget_days=7)
 VISITED = [CITY.cells[index] for index in (0, 5, 5, 2, 5, 0)]
 PAYLOADS = {str(MONDAY + timedelta(day)): case for day, case in enumerate(cases("v1/payloads"))}
 expect.set_options(timeout=60_000)

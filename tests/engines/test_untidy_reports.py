@@ -84,6 +84,27 @@ def test_the_session_moves_no_day_and_no_load_time(each, zone):
     assert (row["report_date"], row["load_time"], row["bits"]) == (DAY, NOON, [1, 2])
 
 
+@pytest.mark.parametrize("type", [pa.string(), pa.timestamp("us", "UTC"), pa.timestamp("us")], ids=str)
+def test_an_instant_is_taken_on_its_protocols_date(each, type):
+    seed = each.project.root / "seeds" / "our_protocols.csv"
+    before = seed.read_text()
+    seed.write_text(
+        "protocol_id,alphabet_id,mechanism,epsilon,fingerprint,time_zone\np,a,grr,1,f,America/New_York\n"
+    )
+    times = pa.array([datetime(2026, 1, 6, 4, 59), datetime(2026, 7, 6, 4), datetime(2026, 1, 5)]).cast(type)
+    each.store(
+        "uploads", pa.table({"protocol_id": ["p"] * 3, "load_position": range(3), "report_date": times})
+    )
+    try:
+        each.dbt(
+            "build", "--full-refresh", "--indirect-selection", "empty", "--select", "+stg_ldp__protocols"
+        )
+    finally:
+        seed.write_text(before)
+    midnight = date(2026, 1, 4) if getattr(type, "tz", None) else DAY
+    assert [row["report_date"] for row in staged(each)] == [DAY, date(2026, 7, 6), midnight]
+
+
 @pytest.mark.parametrize(
     ("type", "texts"),
     [

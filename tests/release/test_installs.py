@@ -67,7 +67,7 @@ def test_the_main_job_on_real_checkins_from_the_wheel(from_wheel, tmp_path):
 
     geoldp("alphabet city --center=40.758,-73.9855 --rings 10 --resolution 8")
     for name in ("grr", "oue"):
-        geoldp(f"protocol {name} --alphabet city --epsilon 2 --mechanism {name}")
+        geoldp(f"protocol {name} --alphabet city --epsilon 2 --mechanism {name} --no-cap")
         geoldp(
             f"simulate --protocol {name} --output {name}.parquet --truth {tmp_path / name}.parquet --seed 1",
             checkins,

@@ -1,6 +1,6 @@
 """Writes the test vectors for ported clients: `python tests/vectors/generate.py`.
 
-Published cases never change. The cases of v1 are here, and those of v2 in v2_cases.
+Published cases never change. The cases of v1 are here, and the later ones in v2_cases and v3_cases.
 """
 
 import json
@@ -8,6 +8,9 @@ from pathlib import Path
 
 import numpy as np
 from v2_cases import answers, envelopes, files, ledger, protocols
+from v3_cases import days as local_days
+from v3_cases import ledger as local_ledger
+from v3_cases import protocols as local_protocols
 
 from geoldp import Alphabet, InvalidInput, Protocol
 from geoldp.conformance.sample import IndexLists, Sample, format_faults
@@ -140,6 +143,7 @@ FOLDERS = {
         envelopes.envelopes,
         ledger.ledger,
     ),
+    "v3": (local_protocols.fingerprints, local_protocols.files, local_days.days, local_ledger.ledger),
 }
 FILES = {f"{folder}/{each.__name__}": each for folder, makers in FOLDERS.items() for each in makers}
 

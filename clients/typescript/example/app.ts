@@ -24,7 +24,9 @@ async function main(): Promise<void> {
   async function checkIn(): Promise<string> {
     const report = await device.report(form.lat.valueAsNumber, form.lon.valueAsNumber, new Date());
     await outbox.add(report);
-    return report ? JSON.stringify(report) : "No report: over the cap, or not sampled.";
+    return report
+      ? JSON.stringify(report)
+      : "No report: over the cap, not sampled, or held until the period ends.";
   }
 
   async function showStatus(): Promise<void> {

@@ -23,10 +23,11 @@ export function isWhole(value: unknown): value is number | bigint {
   return Number.isSafeInteger(value) || typeof value === "bigint";
 }
 
+/** Answers pass through this, and messages reach crash reporters, so it never quotes the value. */
 export function checkFinite(name: string, value: unknown): number {
   const number = typeof value === "bigint" ? Number(value) : value;
   if (typeof number === "number" && Number.isFinite(number)) return number;
-  throw new InvalidInput(`${name} must be a finite number, not ${shown(value)}.`);
+  throw new InvalidInput(`${name} must be a finite number.`);
 }
 
 export function checkBetween(name: string, value: unknown, low: number, high: number): number {

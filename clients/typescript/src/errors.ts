@@ -20,7 +20,7 @@ export class DamagedState extends GeoldpError {
   override name = "DamagedState";
 }
 
-/** The runtime or the bundle lacks something that has no safe substitute, such as a secure random source. */
+/** The runtime, the bundle or the storage lacks something that has no safe substitute, such as a secure random source. */
 export class Unsupported extends GeoldpError {
   override name = "Unsupported";
 }

@@ -69,6 +69,26 @@ test("a bad argument is refused, and spends nothing", async () => {
   await assert.rejects(Device.open(await survey(), memoryStorage as any), /needs storage/);
 });
 
+test("no error quotes an answer", async () => {
+  const open = async (id: string) => Device.open(await Protocol.parse(vectorFile(id)), memoryStorage());
+  const [map, ticks, ages] = [await open("grr"), await open("ticks"), await open("coins")];
+  const calls: [() => Promise<unknown>, RegExp][] = [
+    [() => map.report(95.123, 10, DAY), /95\.1/],
+    [() => map.report("48.856" as any, 2, DAY), /48\.8/],
+    [() => map.report(2, 2, 48.856 as any), /48\.8/],
+    [() => map.report(2, 2, DAY, 48.856), /48\.8/],
+    [() => map.answer("881fb46625ffff", DAY), /881fb/],
+    [() => map.answer("871fb4662ffffff", DAY), /871fb/],
+    [() => ticks.answer("clinic", DAY), /clinic/],
+    [() => ticks.answer(["1.10", -5, "it's"], DAY), /3/],
+    [() => ages.answer("47", DAY), /47/],
+    [async () => map.protocol.randomize(417), /417/],
+  ];
+  for (const [call, secret] of calls) {
+    await assert.rejects(call, (error) => error instanceof InvalidInput && !secret.test(error.message));
+  }
+});
+
 test("every report from a cell is made from its one stored answer", async () => {
   const cap = { max_reports: 100, report_period: "day" };
   const protocol = await survey({ mechanism: "oue", memo_epsilon: 1, ...cap }, 200);
@@ -127,11 +147,12 @@ test("dates are the same in any time zone, locale and calendar", () => {
     const sunday = await device.answer("c1", now);
     now.setTime(now.getTime() + 1800_000);
     console.log(now.toLocaleDateString(), sunday.report_date, (await device.answer("c1", now)).report_date);`;
-  const file = protocolFile({ max_reports: 1, report_period: "week" });
-  for (const env of [
-    { TZ: "Pacific/Kiritimati", LC_ALL: "th_TH" },
-    { TZ: "Pacific/Pago_Pago", LC_ALL: "fa_IR" },
+  for (const [env, zone] of [
+    [{ TZ: "Pacific/Kiritimati", LC_ALL: "th_TH" }, {}],
+    [{ TZ: "Pacific/Pago_Pago", LC_ALL: "fa_IR" }, {}],
+    [{ TZ: "Pacific/Kiritimati", LC_ALL: "fa_IR" }, { time_zone: "Europe/London" }],
   ]) {
+    const file = protocolFile({ max_reports: 1, report_period: "week", ...zone });
     const [local, ...dates] = String(
       execFileSync(process.execPath, ["--input-type=module", "-e", script, file], { env }),
     ).split(/\s/);
@@ -140,7 +161,7 @@ test("dates are the same in any time zone, locale and calendar", () => {
   }
 });
 
-test("whatever the clock does, a report is refused exactly when its window is spent", async () => {
+test("under a clock that is up to a day behind, a report is refused exactly when its window is spent", async () => {
   const protocol = await survey({ epsilon: 0.1, budget: 0.3, budget_days: 2 });
   const property = fc.asyncProperty(
     fc.array(fc.integer({ min: -12, max: 24 }), { size: "+1" }),
@@ -149,7 +170,7 @@ test("whatever the clock does, a report is refused exactly when its window is sp
       const device = await Device.open(protocol, memoryStorage(), { clock: () => now });
       const paid: number[] = [];
       for (const hours of steps) {
-        now += hours * HOUR;
+        now = Math.max(now + hours * HOUR, highest - 24 * HOUR);
         const booked = Math.max(now, highest);
         if (paid.filter((time) => time > booked - 48 * HOUR).length === 3) {
           await assert.rejects(device.answer("c0", DAY), BudgetExhausted);

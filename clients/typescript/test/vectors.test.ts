@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { test } from "node:test";
 import { AEAD_AES_128_GCM, CipherSuite, KDF_HKDF_SHA256, KEM_DHKEM_X25519_HKDF_SHA256 } from "hpke";
-import { dayText, periodStart, readDay } from "../src/device/calendar.js";
 import * as hpke from "../src/hpke-js.js";
 import {
   BudgetExhausted,
@@ -13,9 +12,11 @@ import {
   keyValueStorage,
   memoryStorage,
   Protocol,
+  type Report,
 } from "../src/index.js";
 import { supportingPoint, vectorOf } from "../src/mechanisms/pgr.js";
 import { Fraction } from "../src/numbers/fraction.js";
+import { Calendar, dayText } from "../src/protocol/calendar.js";
 import { fingerprintText, readParameters } from "../src/protocol/parameters.js";
 import { ByteSource } from "../src/random.js";
 import { cases, orRefusal, survey, TESTS, vectorFile } from "./support/protocols.js";
@@ -95,12 +96,14 @@ const CHECKS: Record<string, (vector: any) => Promise<void>> = {
     assert.deepEqual(unread, []);
   },
 
-  async days({ day, instant, report_date, week, month }) {
-    const number = await orRefusal(() => readDay(day ?? new Date(instant)));
+  async days({ day, instant, report_date, week, month, time_zone, week_start, begins }) {
+    const calendar = new Calendar(time_zone, week_start);
+    const number = await orRefusal(() => calendar.readDay(day ?? new Date(instant)));
     const starts = (["day", "week", "month"] as const).map((period) =>
-      number === null ? null : dayText(periodStart(number, period)),
+      number === null ? null : dayText(calendar.periodStart(number, period)),
     );
     assert.deepEqual(starts, [report_date, week, month]);
+    if (begins) assert.equal(calendar.startOf(number!), Date.parse(begins));
   },
 
   async envelopes({ protocol_id, private_key, day, report_date, info, value, plaintext, sealed }) {
@@ -119,7 +122,7 @@ const CHECKS: Record<string, (vector: any) => Promise<void>> = {
 
   async ledger({ protocols, steps }) {
     const store = new FakeStore();
-    const reports: unknown[] = [];
+    const reports: (Report | null | undefined)[] = [];
     for (const [number, step] of steps.entries()) {
       const protocol = await Protocol.parse(JSON.stringify(protocols[step.protocol]));
       const clock = () => new Date(step.clock);
@@ -127,7 +130,10 @@ const CHECKS: Record<string, (vector: any) => Promise<void>> = {
       await orRefusal(async () => {
         const device = await Device.open(protocol, keyValueStorage(store), { clock });
         try {
-          reports[number] = await device.answer(step.answer, step.day, step.key);
+          reports[number] =
+            step.call === "due"
+              ? (await device.due())[0]
+              : await device.answer(step.answer, step.day, step.key);
           result = reports[number] ? "report" : "none";
         } catch (error) {
           if (!(error instanceof BudgetExhausted)) throw error;
@@ -149,13 +155,14 @@ const CHECKS: Record<string, (vector: any) => Promise<void>> = {
         },
         { number, result: step.result, spent: step.spent, remaining: step.remaining },
       );
+      if (step.dated) assert.ok(step.dated.includes(reports[number]!.report_date));
       const copies = reports.map((report) => JSON.stringify(report));
       if (result === "report") assert.equal(copies.indexOf(copies[number]!), step.repeats ?? number);
     }
   },
 };
 
-for (const version of ["v1", "v2"]) {
+for (const version of ["v1", "v2", "v3"]) {
   for (const name of readdirSync(new URL(`vectors/${version}`, TESTS)).map((file) =>
     file.replace(".json", ""),
   )) {

@@ -1,6 +1,9 @@
 -- One row for each protocol, with the probabilities that decode its reports.
 {{ geoldp.ldp_refuse_bad_seeds(ref('int_ldp__seed_check')) }}
 {% set defaults = {
+    'pick': "'first'",
+    'time_zone': "'UTC'",
+    'week_start': "'monday'",
     'series': 'protocol_id',
     'floor': geoldp.ldp_double(geoldp.ldp_setting('ldp_floor')),
     'false_discovery_rate': geoldp.ldp_double(geoldp.ldp_setting('ldp_false_discovery_rate')),

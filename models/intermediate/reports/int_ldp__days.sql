@@ -6,6 +6,8 @@ with days as (
     select
         protocol_id,
         series,
+        time_zone,
+        week_start,
         report_date,
         {{ geoldp.ldp_batch_days() }} as batch_days,
         cast(sum(case when reason is null then n_reports else 0 end) as bigint) as n_reports,
@@ -13,7 +15,7 @@ with days as (
     from {{ ref('int_ldp__day_totals') }}
     inner join {{ ref('int_ldp__protocols') }} using (protocol_id)
     where {{ geoldp.ldp_is_dated() }} and reason is distinct from 'future_date'
-    group by 1, 2, 3, 4
+    group by 1, 2, 3, 4, 5, 6
 ),
 
 -- The typical day is that of the average report, so a crowd of near-empty days cannot pull it down.

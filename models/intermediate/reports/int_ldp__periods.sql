@@ -10,6 +10,11 @@ counted_days as (
     where n_reports > 0
 ),
 
+open_days as (
+    select protocol_id, {{ geoldp.ldp_today() }} as today, {{ geoldp.ldp_first_open_day() }} as first_open_day
+    from protocols
+),
+
 totals as (
     {{ geoldp.ldp_period_totals('counted_days', 'protocols') }}
 ),
@@ -42,7 +47,7 @@ select
     {%- else -%}
     totals.period_start <= spans.first_normal_day - spans.batch_days
     or totals.period_end > spans.last_normal_day + spans.batch_days
-    or {{ geoldp.ldp_today() }} between totals.period_start and totals.period_end - 1
+    or (totals.period_start <= open_days.today and totals.period_end > open_days.first_open_day)
     or spans.share_of_days
     < 0.75 * avg(case when not spans.is_stray then spans.share_of_days end) over (partition by totals.protocol_id)
     {%- endif %} as is_partial,
@@ -50,3 +55,4 @@ select
     spans.tally_hash
 from totals
 inner join spans on totals.protocol_id = spans.protocol_id and totals.period_start = spans.period_start
+inner join open_days on totals.protocol_id = open_days.protocol_id

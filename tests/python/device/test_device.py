@@ -125,6 +125,28 @@ def test_bad_input_is_refused_and_changes_nothing(device, path, call):
     assert path.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("alphabets", "settings", "call", "secret"),
+    [
+        ([CITIES], {}, lambda phone: phone.report(95.123, 10, DAY), "95.1"),
+        ([CITIES], {}, lambda phone: phone.report(10, 195.123, DAY), "195.1"),
+        ([CITIES], {}, lambda phone: phone.report("48.856", 2, DAY), "48.8"),
+        ([CITIES], {}, lambda phone: phone.report(2, 2, 48.856), "48.8"),
+        ([CITIES], {}, lambda phone: phone.report(2, 2, DAY, key=(48.856, 2)), "48.8"),
+        ([CITIES], {}, lambda phone: phone.answer("881fb46625ffff", DAY), "881fb"),
+        ([CITIES], {}, lambda phone: phone.answer("871fb4662ffffff", DAY), "871fb"),
+        ([LETTERS], {}, lambda phone: phone.answer("clinic", DAY), "clinic"),
+        ([AGES], {}, lambda phone: phone.answer("47", DAY), "47"),
+        ([LETTERS], {"max_ticks": 2}, lambda phone: phone.answer(list("abcde"), DAY), "5"),
+        ([LETTERS], {}, lambda phone: phone.protocol.randomize(417), "417"),
+    ],
+)
+def test_no_error_quotes_an_answer(device, alphabets, settings, call, secret):
+    with pytest.raises(InvalidInput) as refusal:
+        call(device("p", alphabets, **settings))
+    assert secret not in f"{refusal.value} {refusal.value.__context__}"
+
+
 def test_a_datetime_gives_its_utc_date(device):
     evening = datetime(2026, 3, 2, 20, tzinfo=timezone(timedelta(hours=-8)))
     assert device().answer("a", evening)["report_date"] == "2026-03-03"

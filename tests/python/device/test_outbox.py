@@ -65,6 +65,21 @@ def site(tmp_path):
         server.shutdown()
 
 
+def test_a_flush_collects_what_is_due_and_clearing_discards_what_is_held(site, tmp_path):
+    ways = [Alphabet.from_labels("ways", ["walk", "bus"])]
+    protocol = Protocol.create("p", ways, epsilon=1, max_reports=1, report_period="day", pick="random")
+    device = Device(protocol, tmp_path / "state", clock=lambda: site.now)
+    outbox = site.outbox(devices=[device])
+    outbox.add(device.answer("bus", "2026-03-02"))
+    assert outbox.flush() == 0
+    site.now += 86_400
+    assert (outbox.flush(), outbox.flush(), site.arrived[0]["report_date"]) == (1, 0, "2026-03-02")
+    device.answer("bus", "2026-03-03")
+    outbox.clear()
+    site.now += 86_400
+    assert (outbox.flush(), device.due()) == (0, [])
+
+
 def test_after_a_restart_reports_are_posted_once_in_no_telling_order_and_leave_no_trace(site, tmp_path):
     protocol = Protocol.create("p", [Alphabet.from_labels("ways", ["walk", "bus"])], epsilon=1)
     made = [Device(protocol, tmp_path / "state").answer("bus", "2026-03-02"), *reports(19)]

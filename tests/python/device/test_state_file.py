@@ -18,7 +18,7 @@ import numpy as np
 import pytest
 
 from geoldp import Alphabet, BudgetExhausted, DamagedState, InvalidInput, Protocol
-from geoldp.device import ledger, state
+from geoldp.device import ledger, state, tables
 from geoldp.device.device import Device
 from support.devices import DAY, NO_CAP, Clock, answers_until_refused, protocol, race, report_forever
 
@@ -116,8 +116,8 @@ def test_a_file_removed_or_replaced_in_use_is_no_fresh_budget(used, path):
 
 
 def test_a_newer_format_is_refused(used, path):
-    run_sql(path, "pragma user_version = 3")
-    with pytest.raises(DamagedState, match=r"format 3.*Upgrade"):
+    run_sql(path, "pragma user_version = 4")
+    with pytest.raises(DamagedState, match=r"format 4.*Upgrade"):
         Device(SPENT, path)
 
 
@@ -141,7 +141,7 @@ def test_only_the_owner_can_read_the_file(used, path):
 
 
 def test_a_failed_creation_leaves_no_file(path, monkeypatch):
-    monkeypatch.setitem(ledger.TABLES, "slots", "not a column (")
+    monkeypatch.setitem(tables.TABLES, "slots", "not a column (")
     with pytest.raises(OSError, match="Could not create"):
         Device(SPENT, path)
     assert list(path.parent.iterdir()) == []
@@ -176,6 +176,28 @@ def test_every_format_still_opens(path, folder):
     assert device.answer("a", DAY) is None
 
 
+@pytest.mark.parametrize("folder", ["v1", "v2"])
+def test_an_upgrade_keeps_the_caps_period_for_a_clock_set_back(path, folder):
+    shutil.copy(SAMPLES.parent / folder / "device_state.sqlite", path)
+    asked, clock = Protocol.from_file(SAMPLES / "device_protocol.json"), Clock()
+    device = Device(asked, path, clock=clock)
+    clock.advance(days=-1)
+    replies = [device.answer("a", clock.now) for _ in range(2)]
+    assert [reply is None for reply in replies] == [False, True]
+
+
+def test_format_3_keeps_its_held_report_its_key_and_its_clock(path):
+    samples = SAMPLES.parent / "v3"
+    shutil.copy(samples / "device_state.sqlite", path)
+    clock = Clock()
+    device = Device(Protocol.from_file(samples / "local_protocol.json"), path, clock=clock)
+    clock.advance(days=9)
+    assert device.answer("a", DAY, key="second")["report_date"] == "2036-03-02"
+    assert (device.due(), device.spent()) == ([], 3)
+    clock.advance(days=5)
+    assert device.due() == [json.loads((samples / "held_report.json").read_text())]
+
+
 def count_rows(path, table):
     with closing(sqlite3.connect(path)) as connection:
         return connection.execute(f"select count(*) from {table}").fetchone()[0]
@@ -191,7 +213,7 @@ def test_a_damaged_file_of_format_1_is_not_upgraded(path):
 def test_devices_in_turn_do_not_read_the_whole_file_but_notice_other_writers(path, monkeypatch):
     one, two = Device(protocol("one"), path), Device(protocol("two"), path)
     checks, is_whole = [], ledger.Ledger.is_whole
-    monkeypatch.setattr(ledger.Ledger, "is_whole", lambda self: checks.append(1) or is_whole(self))
+    monkeypatch.setattr(ledger.Ledger, "is_whole", lambda *given: checks.append(1) or is_whole(*given))
     for key in range(5):
         one.answer("a", DAY, key), two.answer("a", DAY, key), one.spent()
     assert (checks, one.spent()) == ([], 10)
@@ -210,7 +232,25 @@ def test_rows_that_no_rule_needs_are_dropped(path):
         assert device.answer("a", clock.now, key=str(clock.now))
         clock.advance(hours=4)
     assert (device.spent(), device.remaining()) == (60, 95)
-    assert [count_rows(path, table) for table in ("spends", "slots", "replies")] == [9 + 6, 10 + 1, 60]
+    assert [count_rows(path, table) for table in ("spends", "slots", "replies")] == [9 + 6, 10 + 10, 60]
+
+
+def test_the_file_stops_growing(path, monkeypatch):
+    monkeypatch.setattr(ledger, "MAX_KEYS", 20)
+    monkeypatch.setattr(ledger, "MAX_SLOTS", 30)
+    clock = Clock()
+    device = Device(protocol(max_reports=1, report_period="week"), path, clock=clock)
+    for week in range(70):
+        clock.advance(days=7)
+        last = device.answer("a", clock.now, key=week)
+    assert [count_rows(path, table) for table in ("spends", "slots", "replies")] == [53 + 1, 2 * 30, 6]
+    assert device.spent() == 70
+    for call in range(19):
+        device.answer("a", clock.now, key=f"call {call}")
+    assert device.answer("a", clock.now, key=69) == last
+    for call in range(19, 60):
+        device.answer("a", clock.now, key=f"call {call}")
+    assert count_rows(path, "replies") == 20
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -5,17 +5,19 @@ import json
 import math
 import re
 import runpy
-from datetime import date, datetime, timedelta
+from dataclasses import replace
+from datetime import date, datetime
 from fractions import Fraction
 from itertools import combinations, product
 
 import h3
+import numpy as np
 import pytest
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from geoldp import BudgetExhausted, Device, InvalidInput, Protocol
-from geoldp.device.budget import MICROSECONDS_A_DAY, period_start
+from geoldp.device.calendar import date_at, day_number, time_of
 from geoldp.device.envelope import SUITE
 from geoldp.device.fingerprint import HASHED_PARAMETERS
 from geoldp.device.randomness import RandomSource
@@ -31,7 +33,7 @@ def test_the_code_still_gives_the_published_vectors(monkeypatch):
 
 
 def test_protocol_files_load_and_hash_as_documented(tmp_path):
-    for case in cases("v1/fingerprints", "v2/fingerprints"):
+    for case in cases("v1/fingerprints", "v2/fingerprints", "v3/fingerprints"):
         (tmp_path / "protocol.json").write_text(json.dumps(case["protocol"]))
         protocol = Protocol.from_file(tmp_path / "protocol.json")
         assert protocol.fingerprint == "v1-" + hashlib.sha256(case["text"].encode()).hexdigest()[:16]
@@ -45,14 +47,14 @@ def test_invalid_protocol_files_are_refused(case):
 
 
 def test_files_are_refused_or_read_as_their_kind():
-    for case in cases("v2/files"):
+    for case in cases("v2/files", "v3/files"):
         protocol = parsed(case["text"])
         assert (protocol and [part.kind for part in protocol.alphabets]) == case["kinds"], case
 
 
 def test_the_porting_page_has_every_rule_and_every_file():
     section = PORTING.partition("## Refusing a file")[2].partition("\n## ")[0]
-    rules = {case["rule"] for case in cases("v2/files") if case["kinds"] is None}
+    rules = {case["rule"] for case in cases("v2/files", "v3/files") if case["kinds"] is None}
     assert set(re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)) == rules
     assert all(f"`{path.parent.name}/{path.name}`" in PORTING for path in FOLDER.glob("v?/*.json"))
 
@@ -79,17 +81,23 @@ def test_points_are_numbered_by_value():
 
 
 def test_days_and_their_periods(tmp_path):
-    device, epoch = Device(named("grr"), tmp_path / "state"), date(1970, 1, 1)
-    for case in cases("v2/days"):
+    for number, case in enumerate(cases("v2/days", "v3/days")):
+        local = {name: case[name] for name in ("time_zone", "week_start") if name in case}
+        protocol = replace(named("grr"), id=f"p{number}", **local)
+        device, calendar = Device(protocol, tmp_path / "state"), protocol.calendar
         if case["report_date"] is None:
             with pytest.raises(InvalidInput):
                 device.answer("other", case["day"])
             continue
-        report = device.answer("other", case.get("day") or datetime.fromisoformat(case["instant"]))
-        assert report["report_date"] == case["report_date"]
-        moment = (date.fromisoformat(case["report_date"]) - epoch).days * MICROSECONDS_A_DAY
+        given = case.get("day") or datetime.fromisoformat(case["instant"])
+        assert device.answer("other", given)["report_date"] == case["report_date"]
+        day = day_number(date.fromisoformat(case["report_date"]))
         for period in ("week", "month"):
-            assert str(epoch + timedelta(int(period_start(moment, period)))) == case[period]
+            assert str(date_at(int(calendar.period_start(day, period)))) == case[period]
+        if "instant" in case:
+            assert calendar.days_at(np.array([time_of(given)])).tolist() == [day]
+        if "begins" in case:
+            assert calendar.start_of(day) == time_of(datetime.fromisoformat(case["begins"]))
 
 
 def test_coins_from_raw_bytes():
@@ -125,7 +133,7 @@ def test_envelopes(case, tmp_path):
         assert report == {"protocol_id": protocol.id, "report_date": case["report_date"]}
 
 
-@pytest.mark.parametrize("case", cases("v2/ledger"), ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", cases("v2/ledger", "v3/ledger"), ids=lambda case: case["name"])
 def test_the_ledger(case, tmp_path):
     def opened(number, clock):
         protocol = Protocol.from_json(json.dumps(case["protocols"][number]))
@@ -134,7 +142,11 @@ def test_the_ledger(case, tmp_path):
     reports = []
     for number, step in enumerate(case["steps"]):
         try:
-            report = opened(step["protocol"], step["clock"]).answer(step["answer"], step["day"], step["key"])
+            device = opened(step["protocol"], step["clock"])
+            if step.get("call") == "due":
+                (report,) = device.due() or [None]
+            else:
+                report = device.answer(step["answer"], step["day"], step["key"])
             result = "report" if report else "none"
         except (BudgetExhausted, InvalidInput) as error:
             report, result = None, "invalid_input" if isinstance(error, InvalidInput) else "budget_exhausted"
@@ -145,6 +157,7 @@ def test_the_ledger(case, tmp_path):
             step
         )
         assert report is None or reports.index(report) == step.get("repeats", number), step
+        assert "dated" not in step or report["report_date"] in step["dated"], step
 
 
 def test_a_port_that_indexes_each_resolution_fails_a_vector():

@@ -76,7 +76,7 @@ def test_districts_serve_wherever_a_map_does(author):
     author.run(
         command(author, west=polygon(WEST), east=polygon(EAST)),
         "plan --alphabet d --epsilon 2 --reports 1000",
-        "protocol trips --alphabet d --alphabet d --epsilon 20 --mechanism grr",
+        "protocol trips --alphabet d --alphabet d --epsilon 20 --mechanism grr --pick first",
     )
     trips = {"lat": 0.5, "lon": [0.5, 1.5, 9], "to": ["east", "west", "west"], "date": "2026-01-05"}
     pd.DataFrame(trips).to_csv(author.root / "in.csv", index=False)

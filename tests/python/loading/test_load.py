@@ -30,6 +30,19 @@ def stored(column):
     return [row[0] for row in sql(f"select {column} from ldp_reports order by {order}")]
 
 
+def test_an_instant_is_stored_on_its_protocols_date():
+    columns = "protocol_id,alphabet_id,mechanism,epsilon,fingerprint,time_zone"
+    save("seeds/ldp_protocols.csv", f"{columns}\nwest,a,grr,1,f,America/New_York\ncity,a,grr,1,f,\n")
+    texts = ["2026-03-04", "2026-03-04 00:00:00", "2026-03-05T00:00:00Z", "2026-03-05 04:59", "1772686000"]
+    save("a.csv", HEADER + "".join(f"west,{text},1\n" for text in texts) + "city,2026-03-04T01:00Z,1\n")
+    for name, moment in {"b": datetime(2026, 3, 5, tzinfo=UTC), "c": datetime(2026, 3, 4)}.items():
+        pq.write_table(
+            pa.table({"protocol_id": ["west"], "report_date": [moment], "value": [1]}), f"{name}.parquet"
+        )
+    load("a.csv", "b.parquet", "c.parquet")
+    assert stored("report_date") == [DAY] * 8
+
+
 def test_every_format_stores_the_same_rows():
     rows = [
         {"protocol_id": "007", "report_date": DAY, "value": 3, "bits": None, "report_id": str(ID)},

@@ -13,8 +13,8 @@ from support.real_data import real_file
 from support.warehouse import Warehouse, query
 
 PROTOCOLS = {
-    "grr": "--mechanism grr",
-    "oue": "--mechanism oue",
+    "grr": "--mechanism grr --no-cap",
+    "oue": "--mechanism oue --no-cap",
     "memo_grr": "--mechanism grr --memo-epsilon 2",
     "memo_oue": "--mechanism oue --memo-epsilon 2",
     "memo_twice": "--memo-epsilon 3 --budget 12 --budget-days 90",

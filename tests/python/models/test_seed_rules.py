@@ -33,6 +33,7 @@ CROWD = {
     **{"crowd_worst_month": "2", "crowd_worst_year": "7", "public_key": "09" + "0" * 62},
     **{"max_reports": "1", "report_period": "week"},
 }
+LOCAL = {"pick": "random", "time_zone": "America/New_York", "week_start": "sunday"}
 
 
 def row(id, parts, **parameters):
@@ -52,7 +53,7 @@ def compiled(tmp_path_factory):
     store.add_alphabets(project, [YES_NO])
     warehouse.add(Protocol.create("007", [Q], mechanism="grr", epsilon=2), floor="7")
     warehouse.add(Protocol.create("trips", [ZONES, MAP], mechanism="grr", epsilon=3), retired_on="2027-03-01")
-    read_seed(project, PROTOCOLS).add([row("crowd", [Q], **CROWD)])
+    read_seed(project, PROTOCOLS).add([row("crowd", [Q], **CROWD, **LOCAL)])
     store.add_regions(project, "groups", "q", {"first": ["a", "b"], "last": ["c"]}, {"first": (0.25, 0.125)})
     return warehouse, CompiledCheck(project), {name: project.seed(name).read_bytes() for name in SEEDS}
 
@@ -274,6 +275,11 @@ def test_sql_and_the_device_refuse_the_same_protocols(check):
         },
         **{"budget": ["", "1", "1000001"], "budget_days": ["", "36601"], "max_reports": ["", "2", "1000001"]},
         **{"report_period": ["", "month", "year"], "crowd_size": ["1", "50"], "crowd_delta": ["", "0.1"]},
+        **{
+            "pick": ["random", "first"],
+            "time_zone": ["Asia/Kolkata", "UTC"],
+            "week_start": ["sunday", "monday"],
+        },
         **{"crowd_epsilon": ["0.5", "1.5"], "crowd_worst_year": ["1"], "public_key": ["", "09"]},
     }
     changed = [
@@ -291,6 +297,13 @@ def test_sql_and_the_device_refuse_the_same_protocols(check):
     refused = refused_by_device(Protocol.from_row, cases)
     assert [cases[id] for id in refused_by_sql(check) ^ refused] == []
     assert 100 < len(refused) < len(cases) - 100
+
+
+@pytest.mark.parametrize("calendar", [{"time_zone": "Asia/Tokyo"}, {"week_start": "sunday"}])
+def test_a_series_that_mixes_calendars_is_refused(check, calendar):
+    read_seed(check.project, PROTOCOLS).add([row("local", [Q], **calendar) | {"series": "007"}])
+    (problem,) = check.problems()
+    assert problem.startswith('ldp_protocols: the series "007" mixes calendars')
 
 
 def test_sql_computes_the_fingerprints_of_the_test_vectors_and_the_rates_of_the_devices(check):

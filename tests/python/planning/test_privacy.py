@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from geoldp import Alphabet
 from geoldp.cli.main import main
-from geoldp.device.budget import MICROSECONDS_A_DAY, period_start
+from geoldp.device.calendar import Calendar
 from geoldp.device.randomness import RandomSource
 from geoldp.planning.privacy import PERIODS_TOUCHED, WINDOW_DAYS, guarantee, statement
 from geoldp.project import Project
@@ -43,7 +43,7 @@ def test_worst_cases(settings, worst, given_returns):
 
 @pytest.mark.parametrize("period", PERIODS_TOUCHED)
 def test_periods_touched_are_those_of_the_calendar(period):
-    starts = period_start(np.arange(28 * 366) * MICROSECONDS_A_DAY, period)
+    starts = Calendar().period_start(np.arange(28 * 366), period)
     numbers = np.unique(starts, return_inverse=True)[1]
     for window, days in WINDOW_DAYS.items():
         assert (numbers[days - 1 :] - numbers[: 1 - days]).max() + 1 == PERIODS_TOUCHED[period][window]
@@ -95,7 +95,7 @@ def test_the_command_needs_only_the_seeds(tmp_path, monkeypatch):
     add_alphabets(project, [CITIES])
     add_protocols(project, [protocol("fresh", [CITIES]), protocol("memo", [CITIES], memo_epsilon=2)])
     assert "unbounded" in output("--protocol", "fresh")
-    assert "7, 31 and 366 UTC days" in output()
+    assert "7, 31 and 366 of the protocol's days" in output()
     for words in ("only for a given pattern of returns", "can be linked", "number of distinct places"):
         assert words in output()
         assert words not in output("--protocol", "fresh")

@@ -198,7 +198,6 @@ def test_months_and_ranges_say_when_they_cut_through_batches(analyst):
     ("old", "new", "message"),
     [
         ("--per week", "--per month", "day or week"),
-        ("--per week", "", "day or week"),
         ("--per week", "--per day --max-reports 2", "one report"),
         ("--per week", "--per day --memo-epsilon 9", "no memo_epsilon"),
         ("--per week", "--per day --mechanism pgr", "grr, not pgr"),
@@ -213,6 +212,11 @@ def test_months_and_ranges_say_when_they_cut_through_batches(analyst):
 )
 def test_a_protocol_that_cannot_keep_its_promise_is_refused(analyst, old, new, message):
     assert message in analyst.refused(PROTOCOL.replace("protocol s", "protocol t").replace(old, new))
+
+
+def test_a_batch_is_a_week_by_default(analyst):
+    output = analyst.run(PROTOCOL.replace("protocol s", "protocol weekly").replace("--per week", ""))
+    assert "report cap      1 a week" in output
 
 
 def test_the_plan_sets_local_and_shuffled_side_by_side(author):

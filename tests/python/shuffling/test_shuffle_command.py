@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -45,6 +46,20 @@ def run(*options, exit_code=0):
 
 def released():
     return sorted(Path("out").glob("[!.]*"))
+
+
+@pytest.mark.parametrize(("pick", "closes"), [("first", "2026-03-15T04"), ("random", "2026-03-22T04")])
+def test_a_batch_follows_the_protocols_calendar_and_waits_for_held_envelopes(pick, closes):
+    protocol = replace(PROTOCOL, time_zone="America/New_York", week_start="sunday", pick=pick)
+    rows = arrivals(PROTOCOL, range(6))
+    receive([*rows, *(row | {"report_date": "2026-03-08"} for row in rows)])
+    midnight = datetime.fromisoformat(f"{closes}:00Z")
+    for now, status in [(midnight - timedelta(seconds=1), "open"), (midnight, "released")]:
+        outcome = shuffler.shuffle([Path("inbox/a.jsonl")], protocol, Path("out"), now)
+        assert [(str(period.first_day), period.status) for period in outcome.periods] == [
+            ("2026-03-08", status)
+        ]
+        assert outcome.dropped == {"not dated the first day of a week, as in 2026-03-08": 6}
 
 
 def test_a_batch_has_one_envelope_a_sender_and_nothing_else():

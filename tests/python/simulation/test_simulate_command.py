@@ -38,6 +38,7 @@ PROTOCOLS = [
     protocol("crossings", [BANKS, BANKS, HOURS]),
     protocol("when", [CITIES, HOURS, WEEKDAYS]),
     protocol("survey"),
+    protocol("local", [WEEKDAYS], max_reports=1, report_period="week", time_zone="America/New_York"),
     protocol("ticks", max_ticks=2),
     protocol("cambridge", [CAMBRIDGE]),
 ]
@@ -232,6 +233,42 @@ def test_hour_and_weekday_come_from_the_time(options, hour, weekday):
     assert truth() == [("2026-03-02", (1 * 3 + hour) * 7 + weekday, 1)]
 
 
+@pytest.mark.parametrize(
+    ("content", "options", "day"),
+    [
+        ("timestamp\n2026-03-02 02:00\n", "", 1),
+        ("timestamp\n2026-03-02T00:00:00Z\n", "", 1),
+        ("timestamp\n1772409600\n", "", 1),
+        ("timestamp\n2026-03-01T21:00-05:00\n", "", 1),
+        ("date,time\n2026-03-02,00:00\n", "", 1),
+        (pa.table({"timestamp": pa.array([datetime(2026, 3, 2)], pa.timestamp("us", "UTC"))}), "", 1),
+        ("date\n2026-03-02\n", "", 2),
+        ("timestamp\n2 March 2026\n", "", 2),
+        ("user_id\nann\n", "--day 2026-03-02", 2),
+        (pa.table({"date": [date(2026, 3, 2)]}), "", 2),
+        (pa.table({"date": [datetime(2026, 3, 2)]}), "", 2),
+    ],
+)
+def test_an_instant_is_taken_on_its_local_date_and_a_date_is_local_already(content, options, day):
+    run(content, "local", options)
+    assert truth() == [(f"2026-03-0{day}", date(2026, 3, day).weekday(), 1)]
+
+
+@pytest.mark.parametrize(
+    "content", ["date\n2026-03-02\n2026-03-02\n", "date,user\n2026-03-02,\n2026-03-02,\n"]
+)
+def test_a_row_with_no_user_is_a_device_of_its_own(content):
+    assert "2 with no user, so each row is taken as a device of its own" in run(content, "local")
+    assert written().num_rows == 2
+
+
+def test_a_clock_that_was_never_set_sends_nothing():
+    assert "1 held back as dated before July 2001" in run(
+        "date,user\n1970-01-03,ann\n2026-03-02,ann\n", "local"
+    )
+    assert truth() == [("2026-03-02", 0, 1)]
+
+
 def test_a_column_that_holds_answers_is_not_taken_for_the_time_or_the_user():
     output = run("time,date\nb,2026-03-02\n", "survey", "--column letters=time")
     assert "letters from time; the time from date." in output
@@ -271,7 +308,6 @@ def test_a_file_without_rows_gives_no_reports(protocol_id):
         (CLEAN.replace("lat,lon", "lon,lat"), "map", "", "swapped"),
         (CLEAN.replace("2026-03-14 10:00:00", ""), "map", "", "column checked_in_at, row 4"),
         (CLEAN.replace("bob", ""), "bits", "", "column user_id, row 3"),
-        (CLEAN.replace("user_id", "who"), "bits", "", "--user-column"),
         (CLEAN.replace("user_id", "who"), "map", "--device-ids", "--user-column"),
         (CLEAN.replace("checked_in_at", "at"), "map", "", "--time-column"),
         (CLEAN.replace("lat,", "y,"), "map", "", "--lat-column"),

@@ -1,5 +1,6 @@
 import math
 import tracemalloc
+from contextlib import suppress
 from datetime import UTC
 from types import SimpleNamespace
 
@@ -12,7 +13,8 @@ from scipy.stats import binomtest, spearmanr
 
 from geoldp import Alphabet, BudgetExhausted, InvalidInput
 from geoldp.cli.printing.simulation_report import most_in_a_window
-from geoldp.device.budget import MICROSECONDS_A_DAY
+from geoldp.device.calendar import MICROSECONDS_A_DAY
+from geoldp.device.defaults import new_protocol
 from geoldp.device.device import Device
 from geoldp.device.randomness import RandomSource
 from geoldp.simulation import reports
@@ -37,6 +39,7 @@ def on_one_day(n):
     "settings",
     [
         {"max_reports": 2, "report_period": "week", "sample_rate": 0.6},
+        {"max_reports": 1, "report_period": "week", "time_zone": "Pacific/Auckland", "week_start": "sunday"},
         {"epsilon": 0.1, "budget": 0.3, "budget_days": 5},
         {"budget": 3.5, "budget_days": 7, "max_reports": 1, "report_period": "day", "sample_rate": 0.6},
         {"memo_epsilon": 1, "max_reports": 9, "report_period": "month", "sample_rate": 0.6},
@@ -80,6 +83,91 @@ def test_the_rules_are_those_of_real_devices(tmp_path, monkeypatch, settings):
     assert decisions.paid.tolist() == paid.tolist()
     rules = ("sample_rate", "max_reports", "budget")
     assert len(set(fates)) == 1 + sum(rule in settings for rule in rules)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"time_zone": "Pacific/Auckland"},
+        {"budget": 40, "budget_days": 20, "sample_rate": 0.6},
+        {"memo_epsilon": 20, "budget": 40, "budget_days": 20},
+    ],
+)
+def test_the_random_pick_is_that_of_real_devices(tmp_path, monkeypatch, settings):
+    asked = protocol(
+        mechanism="grr", epsilon=20, max_reports=1, report_period="week", pick="random", **settings
+    )
+    n, random = 120, np.random.default_rng(1)
+    cells, lots, coins = (
+        random.integers(6, size=n),
+        random.permutation(n),
+        random.random(n) < asked.sample_rate,
+    )
+    times = START + np.sort(random.integers(200, size=n)) * np.timedelta64(12, "h")
+    places = cells if asked.memo_epsilon else np.arange(n)
+    decisions = decide(asked, np.zeros(n, int), times.view(np.int64), places, coins, lots)
+
+    source, now = RandomSource.seeded(1), SimpleNamespace(row=None, held=None)
+
+    def replaces(*_):
+        is_lower = lots[now.row] < lots[now.held]
+        now.held = now.row if is_lower else now.held
+        return [int(not is_lower)]
+
+    def given_coin(probability, count):
+        return coins[[now.row]] if probability == asked.sample_rate else np.ones(count, bool)
+
+    def truthful(self, cell, source):
+        now.held = now.row
+        return cell
+
+    monkeypatch.setattr(source, "below", replaces)
+    monkeypatch.setattr(source, "bernoulli", given_coin)
+    monkeypatch.setattr(RandomSource, "secure", lambda: source)
+    for name in ("randomize", "memoize", "replay"):
+        monkeypatch.setattr(type(asked), name, truthful)
+    clock, sent, paid = Clock(), [], []
+    device = Device(asked, tmp_path / "state", clock=clock)
+    for now.row in range(n):
+        clock.now, before = times[now.row].item().replace(tzinfo=UTC), device.spent()
+        sent += [now.held for _ in device.due()]
+        with suppress(BudgetExhausted):
+            device.answer(LETTERS.cells[cells[now.row]], clock.now)
+        paid.append(device.spent() > before)
+    clock.advance(days=7)
+    sent += [now.held for _ in device.due()]
+    assert np.flatnonzero(decisions.fates == Fate.SENT).tolist() == sent
+    assert decisions.paid.tolist() == paid
+    assert len(sent) > 5
+
+
+def test_in_new_york_the_defaults_bound_each_user_and_give_fair_weekdays():
+    """A share's standard error is 0.2 points, so there are next to no false alarms."""
+    checkins = pd.read_parquet(real_file("gowalla_nyc.parquet"))
+    city = Alphabet.from_h3("city", h3.grid_disk(h3.latlng_to_cell(40.75, -73.98, 8), 10))
+    times = checkins.checked_in_at.to_numpy("datetime64[us]")
+    local = pd.DatetimeIndex(times, tz="UTC").tz_convert("America/New_York").tz_localize(None)
+    weekdays = local.weekday.to_numpy()
+    weights = 1 / checkins.groupby([checkins.user_id, local.to_period("W")]).lat.transform("size")
+    fair = np.bincount(weekdays, weights) / weights.sum()
+    parts = [city, Alphabet.from_labels("weekday", list("1234567"))]
+    answers = city.encode_points(checkins.lat, checkins.lon) * 7 + weekdays
+    for pick, is_fair in [(None, True), ("first", False)]:
+        asked = new_protocol("p", parts, epsilon=4, time_zone="America/New_York", pick=pick)
+        simulation = simulate(asked, answers, times, checkins.user_id, RandomSource.seeded(1))
+        truth, paid = simulation.truth().to_pandas(), simulation.decisions.paid
+        shares = np.bincount(truth.cell_index % 7, truth.true_count) / truth.true_count.sum()
+        assert (np.abs(shares - fair).max() < 0.02) == is_fair
+        assert (
+            most_in_a_window(simulation.users[paid], simulation.times[paid], 366 * MICROSECONDS_A_DAY) <= 54
+        )
+
+
+def test_without_users_each_row_is_a_device_and_a_plain_date_is_local():
+    asked = protocol(max_reports=1, report_period="week", time_zone="America/New_York")
+    for unit, day in [("D", "2026-01-20"), ("us", "2026-01-19")]:
+        truth = simulate(asked, [0, 0], on_one_day(2).astype(f"datetime64[{unit}]")).truth()
+        assert [(str(row["report_date"]), row["true_count"]) for row in truth.to_pylist()] == [(day, 2)]
 
 
 @pytest.mark.parametrize("mechanism", ["grr", "oue"])
@@ -176,7 +264,6 @@ def test_the_busiest_window_is_that_of_a_search():
 @pytest.mark.parametrize(
     ("settings", "answers", "times", "users"),
     [
-        ({"budget": 1, "budget_days": 1}, [0], [START], None),
         ({}, [0, 1], [START], None),
         ({}, [0], ["NaT"], None),
         ({}, [0], [START], [0, 1]),

@@ -21,13 +21,14 @@ WARDS = Alphabet.from_districts(
     {name: f"{n}0 0 10 0 0 10 -10 0 0 -10" for n, name in enumerate(["north", "Old Town", "quay"], 1)},
 )
 CROWD = Crowd(300, 3, 1e-6, 21, 93, 1098, "09" + "00" * 31)
+LOCAL = {"time_zone": "Asia/Kolkata", "week_start": "sunday"}
 PROTOCOLS = [
     *(Protocol.create(name, [CITY], mechanism=name, epsilon=2) for name in ("grr", "oue", "subset")),
     Protocol.create("pgr", [CITY], mechanism="pgr", epsilon=1),
     Protocol.create("two_coin", [COLOURS], mechanism="two_coin", epsilon=1.5, sample_rate=0.5),
     Protocol.create("yes_no", [labels("no", 2)], truth_probability=0.5, yes_probability=0.3, single_bit=True),
     Protocol.create("joint", [WARDS, COLOURS], mechanism="pgr", epsilon=1.5),
-    Protocol.create("flows", [WARDS, WARDS], mechanism="grr", epsilon=20),
+    Protocol.create("flows", [WARDS, WARDS], mechanism="grr", epsilon=20, **LOCAL),
     Protocol.create("ages", [Alphabet.from_edges("ages", [18, 40, 65.5])], mechanism="grr", epsilon=3),
     Protocol.create("shuffled", [WARDS], epsilon=4, report_period="day", crowd=CROWD),
     Protocol.create(

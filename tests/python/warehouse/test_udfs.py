@@ -36,7 +36,7 @@ def test_missing_coordinates_give_null(sql):
         ("ldp_h3_cell(0, 0, 16)", "resolution"),
         ("ldp_h3_cell(0, 0, 7.5)", "resolution"),
         ("ldp_h3_center('882830828200000')", "not an H3 cell id"),
-        ("ldp_randomize_grr(-1, 1, 4)", "-1"),
+        ("ldp_randomize_grr(-1, 1, 4)", "between 0 and 3"),
         ("ldp_randomize_grr(4, 1, 4)", "(?i)ind"),
         ("ldp_randomize_oue(2.6, 1, 4)", "(?i)ind"),
         ("ldp_randomize_grr(0, 0, 4)", "epsilon"),

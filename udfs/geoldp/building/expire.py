@@ -24,9 +24,12 @@ class Expiry:
 
 
 def expire(
-    project: Project, before: date, force: bool = False, status: Status = lambda doing: None
+    project: Project, before: date | int, force: bool = False, status: Status = lambda doing: None
 ) -> Expiry:
-    """Each step leaves a warehouse that builds right, and a second run completes an interrupted one."""
+    """`before` is the first day to keep, or the number of days to keep before today.
+
+    Each step leaves a warehouse that builds right, and a second run completes an interrupted one.
+    """
     with project.lock():
         # A locked or newer warehouse gets one line here, where dbt would give a traceback.
         with open_warehouse(project):
@@ -39,7 +42,7 @@ def expire(
         n_before = _ask(project, _N_REPORTS)
         status("freezing the tallies")
         operation = "geoldp.ldp_expire_and_delete" if is_ours else "geoldp.ldp_expire"
-        arguments = json.dumps({"before": str(before), "force": force})
+        arguments = json.dumps({"before": before if isinstance(before, int) else str(before), "force": force})
         run_dbt(project, ["run-operation", operation, "--args", arguments])
         run_dbt(project, ["run", "--select", *_HOLDING_IDS, "--exclude", *_READ_BY_THE_FREEZE], status)
         status("rewriting the warehouse")

@@ -10,7 +10,7 @@ from geoldp.project import Project
 @click.option(
     "--period",
     type=click.Choice(["day", "week", "month", "all"]),
-    help="The period of each estimate. It is kept for later builds; at first it is a week from Monday.",
+    help="The period of each estimate. It is kept for later builds; at first it is the protocol's week.",
 )
 @click.option("--full-refresh", is_flag=True, help="Compute everything again, not only what changed.")
 @click.option(

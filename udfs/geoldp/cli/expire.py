@@ -1,6 +1,6 @@
 """`geoldp expire`: remove old reports, and keep their estimates."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import click
 
@@ -11,7 +11,7 @@ from geoldp.text import counted
 
 @click.command("expire")
 @click.option(
-    "--before", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The first UTC day to keep."
+    "--before", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="The first day to keep."
 )
 @click.option(
     "--keep-days", type=click.IntRange(0, 10_000), metavar="N", help="Keep today and the N days before it."
@@ -27,7 +27,7 @@ def command(before: datetime | None, keep_days: int | None, force: bool) -> None
         raise click.UsageError("Give exactly one of --before and --keep-days.")
     from geoldp.building.expire import expire
 
-    cut = (before or datetime.now(UTC) - timedelta(days=keep_days or 0)).date()
+    cut = before.date() if before else keep_days or 0
     with progress("Expiring") as status:
         expiry = expire(Project.current(), cut, force, status)
     click.echo(f"The days before {expiry.cut} are frozen.")

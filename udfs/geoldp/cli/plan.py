@@ -36,10 +36,12 @@ if TYPE_CHECKING:
 )
 @click.option("--resolution", type=click.IntRange(0, 15), help="With --boundary: consider only this one.")
 @click.option(
+    "--devices",
     "--reports",
+    "reports",
     type=click.IntRange(1, MAX_COUNT),
     metavar="N",
-    help="Reports received in one period, after any sampling.",
+    help="Devices that report in one period, after any sampling. With no cap, count their reports.",
 )
 @design_options
 @click.option(
@@ -67,13 +69,13 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Find the error, the reports or the epsilon from the other two.
+    """Find the error, the devices or the epsilon from the other two.
 
-    Give two of --epsilon, --reports and --target-se, or all three for a verdict. Errors are shares: 0.01 is
+    Give two of --epsilon, --devices and --target-se, or all three for a verdict. Errors are shares: 0.01 is
     one percentage point. Only --alphabet needs a project.
 
     With --crowd, give one of --crowd-epsilon, --epsilon and --target-se, and see a shuffled protocol beside a
-    local one. --reports is then the crowd by default.
+    local one. --devices is then the crowd by default.
     """
     if sum([alphabet_size is not None, bool(alphabet_ids), boundary is not None]) != 1:
         raise click.UsageError("Give exactly one of --alphabet-size, --alphabet and --boundary.")
@@ -98,7 +100,9 @@ def command(
         from geoldp.planning.crowd_plan import plan_crowd, plan_crowd_map
 
         if reports is not None and reports < request.crowd:
-            raise click.UsageError("--reports is below --crowd, so no batch would ever be released.")
+            raise click.UsageError(
+                "--devices (--reports) is below --crowd, so no batch would ever be released."
+            )
         givens = (design, request, epsilon, reports or request.crowd, target_se)
         grid, both = (
             plan_crowd_map(_grids(boundary, resolution), *givens) if boundary else (None, plan_crowd(*givens))
@@ -110,7 +114,7 @@ def command(
         return
     if sum([epsilon is not None or design.has_coins, reports is not None, target_se is not None]) < 2:
         raise click.UsageError(
-            "Give at least two of --epsilon (or the two coins), --reports and --target-se."
+            "Give at least two of --epsilon (or the two coins), --devices (or --reports) and --target-se."
         )
 
     if boundary is not None:

@@ -9,10 +9,12 @@ import click
 from geoldp.cli.design_options import design_options, take_crowd, take_settings
 from geoldp.cli.printing import plan_report
 from geoldp.cli.printing.seed_notes import writing_seed
+from geoldp.device.calendar import WEEKDAYS
+from geoldp.device.defaults import default_period, new_protocol
 from geoldp.device.product import check_parts, product_size
-from geoldp.device.protocol import REPORT_PERIODS, Protocol
+from geoldp.device.protocol import PICKS, REPORT_PERIODS, Protocol
 from geoldp.planning.plan import Design, Plan
-from geoldp.planning.privacy import CROWD_RESTS_ON
+from geoldp.planning.privacy import CROWD_RESTS_ON, what_is_counted
 from geoldp.project import Project
 from geoldp.project.seeds.store import add_protocols, read_named_alphabets
 from geoldp.text import counted
@@ -41,12 +43,34 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
 )
 @click.option("--budget", type=float, metavar="E", help="The most a device spends in any --budget-days days.")
 @click.option("--budget-days", type=int, metavar="N", help="The length of the budget's window.")
-@click.option("--max-reports", type=int, metavar="K", help="The most reports a device sends --per period.")
+@click.option(
+    "--max-reports", type=int, metavar="K", help="The most reports a device sends --per period.  [default: 1]"
+)
 @click.option(
     "--per",
     "report_period",
     type=click.Choice(REPORT_PERIODS, case_sensitive=False),
-    help="The period of the cap, and of a shuffled batch, in UTC.",
+    help="The period of the cap, and of a shuffled batch.  [default: week; day with --population]",
+)
+@click.option("--no-cap", is_flag=True, help="Report every check-in. A device's total then has no limit.")
+@click.option(
+    "--pick",
+    type=click.Choice(PICKS, case_sensitive=False),
+    help="Which of a period's answers is sent.  [default: random for a map with other parts, else first]",
+)
+@click.option(
+    "--time-zone",
+    default="UTC",
+    show_default=True,
+    metavar="IANA_NAME",
+    help="The zone of the protocol's days, such as America/New_York.",
+)
+@click.option(
+    "--week-start",
+    type=click.Choice(WEEKDAYS, case_sensitive=False),
+    default="monday",
+    show_default=True,
+    help="The first day of the protocol's weeks.",
 )
 @click.option(
     "--public-key",
@@ -61,8 +85,10 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], public_key: Path | 
     a protocol, add another with the same --series.
     """
     project = Project.current()
+    population = options["population"]
     settings = take_settings(options)
-    request = take_crowd(options, options["report_period"], options["max_reports"])
+    period = options["report_period"] or default_period(population)
+    request = take_crowd(options, period, options["max_reports"])
     if (request is None) != (public_key is None):
         raise click.UsageError("--crowd and --public-key go together. `geoldp keygen FILE` makes a key.")
     alphabets = read_named_alphabets(project, alphabet_ids)
@@ -72,7 +98,7 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], public_key: Path | 
         key = read_public_key(public_key)
         promise = request.promise(product_size(check_parts(alphabets)), options["epsilon"])
         options |= {"epsilon": promise.local_epsilon, "crowd": promise.with_key(key)}
-    protocol = Protocol.create(protocol_id, alphabets, **options)
+    protocol = new_protocol(protocol_id, alphabets, population=population, **options)
     with writing_seed(project, "ldp_protocols") as seed:
         add_protocols(project, [protocol], settings)
 
@@ -84,6 +110,7 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], public_key: Path | 
     ]
     click.echo(f"Protocol {protocol.id}, in {seed}. Devices need protocols/{protocol.id}.json.")
     click.echo("\n".join(plan_report.fields(pairs)))
+    click.echo(what_is_counted(protocol))
     if protocol.crowd is not None:
         click.echo(textwrap.fill(CROWD_RESTS_ON, 100))
     promised = protocol.crowd.epsilon if protocol.crowd else protocol.epsilon
@@ -102,7 +129,10 @@ def _device_rules(protocol: Protocol) -> list[tuple[str, str]]:
     if protocol.budget_days is not None:
         rules.append(("budget", f"{stored['budget']} in any {counted(protocol.budget_days, 'day')}"))
     if protocol.max_reports is not None:
-        rules.append(("report cap", f"{protocol.max_reports:,} a UTC {protocol.report_period}"))
+        rules.append(("report cap", f"{protocol.max_reports:,} a {protocol.report_period}"))
+    if protocol.pick == "random":
+        rules.append(("pick", f"random, and sent once the {protocol.report_period} has ended"))
+    rules.append(("calendar", str(protocol.calendar)))
     if crowd := protocol.crowd:
         rules += [
             ("crowd", f"at least {crowd.size:,} devices a batch"),

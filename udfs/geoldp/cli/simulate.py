@@ -42,9 +42,7 @@ FILE = click.Path(path_type=Path)
 @click.option(
     "--local-time-zone",
     metavar="ZONE",
-    default="UTC",
-    show_default=True,
-    help="The zone of `hour` and `weekday`.",
+    help="The zone of `hour` and `weekday`.  [default: the protocol's]",
 )
 @click.option(
     "--skip-invalid", is_flag=True, help="Count and leave out rows with a missing or impossible value."
@@ -66,7 +64,7 @@ def command(
     user_column: str | None,
     day: datetime | None,
     date_order: str | None,
-    local_time_zone: str,
+    local_time_zone: str | None,
     skip_invalid: bool,
     device_ids: bool,
 ) -> None:
@@ -74,6 +72,7 @@ def command(
 
     CHECKINS is Parquet, CSV, TSV or JSON Lines, gzipped or not, with the columns lat, lon and checked_in_at.
     With user_id, each user is a device that keeps to the protocol's report cap, budget and stored answers.
+    Without it, each row is a device of its own.
     A shuffled protocol gives sealed envelopes, with the user as the sender.
     In a file with no header, give each column by its position, from 1.
     """
@@ -90,8 +89,7 @@ def command(
         raise click.UsageError(f"Protocol {protocol.id} is shuffled, and --device-ids would undo that.")
     check_paths(checkins, output, truth)
     columns = ColumnOptions(lat_column, lon_column, time_column, date_column, user_column, parts)
-    names_users = device_ids or protocol.crowd is not None
-    options = ReadOptions(columns, day and day.date(), date_order, local_time_zone, skip_invalid, names_users)
+    options = ReadOptions(columns, day and day.date(), date_order, local_time_zone, skip_invalid, device_ids)
     read = read_checkins(checkins, protocol, options)
     # With the seed alone, two runs would share report ids, and the warehouse would count one as a resend.
     source = (

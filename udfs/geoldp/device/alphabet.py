@@ -12,7 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from geoldp.device.checks import as_list, as_numbers, at, shown
+from geoldp.device.checks import THE_ANSWER, as_list, as_numbers, at
 from geoldp.device.decimals import plain
 from geoldp.device.districts import DistrictIndex
 from geoldp.device.errors import InvalidInput
@@ -106,7 +106,7 @@ class Alphabet:
         indices = np.array([known.get(item, -1) if type(item) is str else -1 for item in items], np.int64)
         rest = np.flatnonzero(indices < 0).tolist()
         if rest and self.kind == "h3":
-            indices[rest] = self._hexagons.locate_cells([check_h3_id(items[i]) for i in rest])
+            indices[rest] = self._hexagons.locate_cells([check_h3_id(items[i], THE_ANSWER) for i in rest])
         elif rest:
             indices[rest] = [self._label_index(items[i], at(i, len(items))) for i in rest]
         return indices
@@ -117,7 +117,7 @@ class Alphabet:
             if index is not None:
                 return index
         labels = ", ".join(map(repr, self.cells[:10])) + (", ..." if self.size > 10 else "")
-        raise InvalidInput(f"{shown(value)}{where} is not a label of alphabet {self.id}, which has {labels}.")
+        raise InvalidInput(f"{THE_ANSWER}{where} is not a label of alphabet {self.id}, which has {labels}.")
 
     @cached_property
     def _indices(self) -> dict[str, int]:

@@ -1,18 +1,17 @@
-"""What a report costs, what a budget allows, and the calendar of the report cap.
+"""What a report costs, and what a budget allows.
 
 Amounts are exact fractions of the protocol's stored decimal text: in floating point, three reports at 0.1
 would not fit a budget of 0.3. Times are whole microseconds since 1970, UTC.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
+from geoldp.device.calendar import MICROSECONDS_A_DAY
+from geoldp.device.errors import BudgetExhausted
 from geoldp.device.protocol import Protocol
 
-MICROSECONDS_A_DAY = 86_400_000_000
 WINDOW_DAYS = {"week": 7, "month": 31, "year": 366}
 # The most calendar days, weeks and months that a run of that many days can touch.
 PERIODS_TOUCHED = {
@@ -52,16 +51,32 @@ class Balance:
     remaining: float
 
 
+@dataclass(frozen=True)
+class Window:
+    """A balance in exact amounts."""
+
+    protocol_id: str
+    limit: Budget
+    spent: Fraction
+
+    @property
+    def balance(self) -> Balance:
+        """Never below zero, though spend from before a budget was registered may exceed it."""
+        left = max(float(self.limit.epsilon - self.spent), 0.0)
+        return Balance(self.protocol_id, float(self.limit.epsilon), self.limit.days, float(self.spent), left)
+
+
 def price(protocol: Protocol) -> str:
     """The cost of one spend, as decimal text: a fresh report, or under memoization a newly stored answer."""
     return protocol.parameters["epsilon" if protocol.memo_epsilon is None else "memo_epsilon"]
 
 
-def period_start(times: ArrayLike, period: str) -> NDArray[np.int64]:
-    """The first day of the day, week or month that holds each time, counted in days since 1970."""
-    days = np.asarray(times, dtype=np.int64) // MICROSECONDS_A_DAY
-    if period == "week":
-        days = days - (days + 3) % 7  # 1 January 1970 was three days after a Monday
-    elif period == "month":
-        days = days.astype("datetime64[D]").astype("datetime64[M]").astype("datetime64[D]")
-    return np.asarray(days).astype(np.int64)
+def check_budgets(protocol: Protocol, windows: Iterable[Window]) -> None:
+    for window in windows:
+        if window.spent + Fraction(price(protocol)) > window.limit.epsilon:
+            short = window.balance
+            raise BudgetExhausted(
+                f"This report costs {price(protocol)}, and the budget of protocol {short.protocol_id} "
+                f"({short.budget:.12g} in any {short.budget_days}-day window) has "
+                f"{short.remaining:.12g} left. Nothing was spent."
+            )

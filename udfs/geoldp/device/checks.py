@@ -1,4 +1,7 @@
-"""Strict checks of arguments. Nothing is rounded, parsed or wrapped around to make it fit."""
+"""Strict checks of arguments. Nothing is rounded, parsed or wrapped around to make it fit.
+
+Messages reach crash reporters, so the checks that answers pass through never quote a value.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Set
@@ -13,6 +16,8 @@ from geoldp.device.errors import InvalidInput
 
 MIN_EPSILON = 0.001
 MAX_EPSILON = 20
+# What a message says in place of a true answer.
+THE_ANSWER = "The answer"
 
 
 def shown(value: object) -> str:
@@ -56,7 +61,7 @@ def as_list(name: str, values: Any) -> list[Any]:
 def as_numbers(name: str, values: Any) -> NDArray[np.float64]:
     """A flat array of finite numbers."""
     numbers = _numeric(name, values, "iuf", (Real, Decimal), np.float64).astype(np.float64, copy=False)
-    require_all(np.isfinite(numbers), numbers, f"{name} must be a finite number")
+    require_all(np.isfinite(numbers), f"{name} must be a finite number, not NaN or infinity")
     return numbers
 
 
@@ -65,7 +70,7 @@ def as_indices(values: Any, size: int) -> NDArray[np.int64]:
     indices = _numeric("A cell index", values, "iu", (Integral,), np.int64)
     if indices.size and (indices.min() < 0 or indices.max() >= size):
         rule = f"A cell index must lie between 0 and {size - 1}"
-        require_all((indices >= 0) & (indices < size), indices, rule)
+        require_all((indices >= 0) & (indices < size), rule)
     return indices.astype(np.int64, copy=False)
 
 
@@ -81,10 +86,9 @@ def as_bit_rows(name: str, values: Any, size: int) -> NDArray[np.bool_]:
     return rows
 
 
-def require_all(holds: NDArray[np.bool_], values: NDArray[Any], rule: str) -> None:
+def require_all(holds: NDArray[np.bool_], rule: str) -> None:
     if not holds.all():
-        position = int(holds.argmin())
-        raise InvalidInput(f"{rule}, not {shown(values[position])}{at(position, len(values))}.")
+        raise InvalidInput(f"{rule}{at(int(holds.argmin()), len(holds))}.")
 
 
 def at(position: int, count: int) -> str:
@@ -114,7 +118,8 @@ def _numeric(name: str, values: Any, kinds: str, types: tuple[type, ...], dtype:
     wrong = {kind for kind in set(map(type, items)) if kind is bool or not issubclass(kind, types)}
     if wrong:
         position = next(i for i, item in enumerate(items) if type(item) in wrong)
-        raise InvalidInput(f"{name} must be {noun}, not {shown(items[position])}{at(position, len(items))}.")
+        kind = type(items[position]).__name__
+        raise InvalidInput(f"{name} must be {noun}, not {kind}{at(position, len(items))}.")
     try:
         return np.array(items, dtype=dtype)
     except (OverflowError, ValueError):

@@ -4,7 +4,6 @@ The figures are derived once, by geoldp.shuffling, and then stored and hashed li
 """
 
 from dataclasses import astuple, dataclass
-from datetime import date, timedelta
 from typing import Any
 
 from geoldp.device.checks import check_integer, check_number, shown
@@ -82,8 +81,3 @@ def check_shuffled_rules(
             "A shuffled protocol takes one report from each device in a day or in a week: "
             "max_reports must be 1, and report_period (--per) day or week."
         )
-
-
-def first_day_of(day: date, period: str | None) -> date:
-    """The date that every report of a batch carries."""
-    return day - timedelta(days=day.weekday()) if period == "week" else day

@@ -5,26 +5,24 @@ import json
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
-from fractions import Fraction
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, date, datetime
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from geoldp.device.budget import MICROSECONDS_A_DAY, Balance, Budget, period_start, price
-from geoldp.device.crowd import first_day_of
+from geoldp.device.budget import Balance, Budget, price
+from geoldp.device.calendar import Calendar, day_number, time_of
 from geoldp.device.errors import BudgetExhausted, InvalidInput
-from geoldp.device.ledger import Ledger
+from geoldp.device.ledger import Ledger, Report
 from geoldp.device.protocol import Protocol
-from geoldp.device.randomness import RandomSource
+from geoldp.device.rules import Call
 from geoldp.device.state import StateFile
+from geoldp.device.tables import compact_json
+from geoldp.device.timeline import EARLIEST_SET_CLOCK
 
-Report = dict[str, Any]
 Key = str | int | uuid.UUID
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class Device:
@@ -70,10 +68,11 @@ class Device:
         return self._protocol
 
     def report(self, lat: float, lon: float, day: date | str, key: Key | None = None) -> Report | None:
-        """The report of a check-in on the UTC date `day`, or None when over the cap or sampled out.
+        """The report of a check-in on the protocol's date `day`, or None when over the cap or sampled out.
 
-        Repeating a `key` returns what it returned before, at no cost. Raises BudgetExhausted, and changes
-        nothing, when a budget cannot pay.
+        Under a random pick it is the held report of an earlier period, if one is due. Repeating a `key`
+        returns what it returned before, at no cost. Raises BudgetExhausted, and spends nothing, when a budget
+        cannot pay.
         """
         return self._send(self._protocol.encode([lat], [lon]), day, key)
 
@@ -85,6 +84,32 @@ class Device:
         """
         return self._send(_encode_answer(self._protocol, value), day, key)
 
+    def due(self, keep: Callable[[Report], object] | None = None) -> list[Report]:
+        """Hands over the held reports whose period has ended, each once.
+
+        `keep` is called with each before the device forgets it, so that a crash in between loses none.
+        """
+        with self._transaction() as state:
+            reading = self._reading()
+            if reading < EARLIEST_SET_CLOCK:
+                return []
+            report = state.due(self._protocol.id, state.read_clock(reading))
+            if report is None:
+                return []
+            if keep is None:
+                state.release(self._protocol.id, report)
+        if keep is not None:
+            keep(self._signed(report))
+            with self._transaction() as state:
+                state.release(self._protocol.id, report)
+        return [self._signed(report)]
+
+    def discard_held(self) -> None:
+        """Forgets a held report without sending it, as when a user opts out. No budget is restored."""
+        with self._transaction() as state:
+            if held := state.held(self._protocol.id):
+                state.release(self._protocol.id, held.report)
+
     def spent(self) -> float:
         """The epsilon that this device has ever spent, under all protocols."""
         with self._file.transaction() as state:
@@ -93,121 +118,57 @@ class Device:
     def balances(self) -> list[Balance]:
         """Every budget that binds this device, with what has been spent in its current window."""
         with self._file.transaction() as state:
-            return [
-                Balance(
-                    owner,
-                    float(limit.epsilon),
-                    limit.days,
-                    float(spent),
-                    _left(limit, spent),
-                )
-                for owner, limit, spent in _windows(state, self._now(state))
-            ]
+            now = state.timeline().moment(self._reading())
+            return [window.balance for window in state.windows(now.time)]
 
     def remaining(self) -> float:
         """The most that every budget can still pay now; infinite when there is no budget."""
         return min((balance.remaining for balance in self.balances()), default=float("inf"))
 
     def _send(self, truth: NDArray[Any], day: date | str, key: Key | None) -> Report | None:
-        report_date, key_hash = _utc_date(day), _hash_key(key)
-        protocol_id = self._protocol.id
-        with self._file.transaction() as state:
-            if state.fingerprint(protocol_id) != self._protocol.fingerprint:
-                raise self._file.damaged("it was replaced while in use")
-            reply = None if key_hash is None else state.reply(protocol_id, key_hash)
-            if reply is None:
-                reply = json.dumps(self._make_report(state, truth, report_date), separators=(",", ":"))
-                if key_hash is not None:
-                    state.store_reply(protocol_id, key_hash, reply)
+        protocol, key_hash = self._protocol, _hash_key(key)
+        local_day = day_number(_local_date(day, protocol.calendar))
+        refusal = None
+        with self._transaction() as state:
+            if key_hash is not None and (reply := state.reply(protocol.id, key_hash)) is not None:
+                report = json.loads(reply)
+            elif (reading := self._reading()) < EARLIEST_SET_CLOCK:
+                report = None
+            else:
+                now = state.read_clock(reading)
+                try:
+                    report = Call(protocol, state, now, truth, local_day).reply()
+                except BudgetExhausted as error:
+                    refusal = error  # raised after the commit, or a clock that came back would stay unnoticed
+                else:
+                    state.advance(now)
+                    if key_hash is not None:
+                        state.store_reply(protocol.id, key_hash, compact_json(report), now.time)
+        if refusal is not None:
+            raise refusal
         # The spend is on disk by now, so the report may leave.
-        report: Report | None = json.loads(reply)
-        if report is not None and self._device_id is not None:
-            report["device_id"] = self._device_id
-        return report
+        return None if report is None else self._signed(report)
 
-    def _make_report(self, state: Ledger, truth: NDArray[Any], day: date) -> Report | None:
-        protocol, source = self._protocol, RandomSource.secure()
-        now = self._now(state)
-        state.raise_time(now)
+    def _signed(self, report: Report) -> Report:
+        return report | ({} if self._device_id is None else {"device_id": self._device_id})
 
-        slots = _cap_slots(protocol, now, day)
-        if any(state.slots_used(protocol.id, *slot) == protocol.max_reports for slot in slots):
-            return None
-        memo = None if protocol.memo_epsilon is None else state.memo(protocol.id, int(truth[0]))
-        if memo is None:
-            _check_budgets(state, protocol, now)
-        for slot in slots:
-            state.use_slot(protocol.id, *slot)
-        if protocol.sample_rate < 1 and not source.bernoulli(protocol.sample_rate, 1)[0]:
-            return None
+    @contextmanager
+    def _transaction(self) -> Iterator[Ledger]:
+        with self._file.transaction() as state:
+            if state.fingerprint(self._protocol.id) != self._protocol.fingerprint:
+                raise self._file.damaged("it was replaced while in use")
+            yield state
 
-        if memo is None:
-            state.spend(protocol.id, now)
-        if protocol.memo_epsilon is None:
-            payload = _to_indices(protocol.randomize(truth, source))
-        else:
-            if memo is None:
-                memo = _to_indices(protocol.memoize(truth, source))
-                state.store_memo(protocol.id, int(truth[0]), memo)
-            payload = _to_indices(protocol.replay(_from_indices(protocol, memo), source))
-        return _as_report(protocol, payload, day)
-
-    def _now(self, state: Ledger) -> int:
-        """The clock's highest time so far, so that setting it back refills nothing."""
+    def _reading(self) -> int:
         reading = self._clock()
-        try:
+        with suppress(TypeError, ValueError, OverflowError, OSError):
             moment = reading if isinstance(reading, datetime) else datetime.fromtimestamp(reading, UTC)
-            now = (moment - EPOCH) // timedelta(microseconds=1)
-        except (TypeError, ValueError, OverflowError, OSError):
-            raise InvalidInput(
-                f"The clock returned {reading!r}. It must return seconds since 1970, "
-                "or a datetime with a time zone."
-            ) from None
-        return max(now, state.highest_time())
-
-
-def _as_report(protocol: Protocol, payload: list[int], day: date) -> Report:
-    if protocol.crowd is not None:
-        # Anything that differed between the envelopes of a period would split the crowd.
-        first_day = first_day_of(day, protocol.report_period)
-        (sealed,) = protocol.seal(payload, first_day)
-        return {"protocol_id": protocol.id, "report_date": first_day.isoformat(), "sealed": sealed}
-    column = protocol.mechanism.payload
-    return {
-        "protocol_id": protocol.id,
-        "report_date": day.isoformat(),
-        column: payload[0] if column == "value" else payload,
-        "report_id": str(uuid.uuid4()),
-        "fingerprint": protocol.fingerprint,
-    }
-
-
-def _cap_slots(protocol: Protocol, now: int, day: date) -> list[tuple[str, int]]:
-    """The clock's period bounds what the device sends, and the day's period what the server counts."""
-    if protocol.report_period is None:
-        return []
-    times = {"clock": now, "report_date": (day - EPOCH.date()).days * MICROSECONDS_A_DAY}
-    return [(name, int(period_start(moment, protocol.report_period))) for name, moment in times.items()]
-
-
-def _windows(state: Ledger, now: int) -> list[tuple[str, Budget, Fraction]]:
-    return [(owner, limit, state.spent(after=now - limit.window)) for owner, limit in state.budgets().items()]
-
-
-def _left(limit: Budget, spent: Fraction) -> float:
-    """Never below zero, though spend from before a budget was registered may exceed it."""
-    return max(float(limit.epsilon - spent), 0.0)
-
-
-def _check_budgets(state: Ledger, protocol: Protocol, now: int) -> None:
-    cost = Fraction(price(protocol))
-    for owner, limit, spent in _windows(state, now):
-        if spent + cost > limit.epsilon:
-            raise BudgetExhausted(
-                f"This report costs {price(protocol)}, and the budget of protocol {owner} "
-                f"({float(limit.epsilon):.12g} in any {limit.days}-day window) has "
-                f"{_left(limit, spent):.12g} left. Nothing was spent."
-            )
+            if moment.year < 9999:  # so that its period has an end
+                return time_of(moment)
+        raise InvalidInput(
+            f"The clock returned {reading!r}. It must return seconds since 1970, "
+            "or a datetime with a time zone."
+        )
 
 
 def _encode_answer(protocol: Protocol, value: Any) -> NDArray[Any]:
@@ -238,18 +199,17 @@ def _encode_answer(protocol: Protocol, value: Any) -> NDArray[Any]:
     return protocol.encode_answers(*parts)
 
 
-def _utc_date(day: object) -> date:
-    if isinstance(day, datetime):
-        if day.tzinfo is not None:
-            return day.astimezone(UTC).date()
-    elif isinstance(day, date):
-        return day
-    elif isinstance(day, str):
-        with suppress(ValueError):
+def _local_date(day: object, calendar: Calendar) -> date:
+    """An instant is taken on its date in the protocol's zone. A plain date is already local."""
+    with suppress(ValueError, OverflowError):
+        if isinstance(day, datetime):
+            if day.tzinfo is not None:
+                return calendar.date_of(day)
+        elif isinstance(day, date):
+            return day
+        elif isinstance(day, str):
             return date.fromisoformat(day)
-    raise InvalidInput(
-        f"day must be a UTC date, text such as 2026-03-02, or a datetime with a time zone, not {day!r}."
-    )
+    raise InvalidInput("day must be a date, text such as 2026-03-02, or a datetime with a time zone.")
 
 
 def _hash_key(key: object) -> str | None:
@@ -257,17 +217,5 @@ def _hash_key(key: object) -> str | None:
     if key is None:
         return None
     if not isinstance(key, Key) or isinstance(key, bool) or key == "":
-        raise InvalidInput(f"key must be text that is not empty, an integer or a UUID, not {key!r}.")
+        raise InvalidInput("key must be text that is not empty, an integer or a UUID.")
     return hashlib.sha256(str(key).encode(errors="surrogatepass")).hexdigest()
-
-
-def _to_indices(one_report: NDArray[Any]) -> list[int]:
-    return [int(index) for index in (one_report if one_report.ndim == 1 else np.flatnonzero(one_report[0]))]
-
-
-def _from_indices(protocol: Protocol, indices: list[int]) -> NDArray[Any]:
-    if protocol.mechanism.payload == "value":
-        return np.array(indices, dtype=np.int64)
-    bits = np.zeros((1, protocol.size), dtype=np.bool_)
-    bits[0, indices] = True
-    return bits

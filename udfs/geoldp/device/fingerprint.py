@@ -27,7 +27,12 @@ PARAMETER_TYPES: dict[str, type] = {
     "crowd_worst_month": float,
     "crowd_worst_year": float,
     "public_key": str,
+    "pick": str,
+    "time_zone": str,
+    "week_start": str,
 }
+# These are stored and hashed only where they differ, so a protocol without them has the format it always had.
+UNSTORED_DEFAULTS = {"pick": "first", "time_zone": "UTC", "week_start": "monday"}
 HASHED_PARAMETERS = tuple(PARAMETER_TYPES)
 
 

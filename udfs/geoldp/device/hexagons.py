@@ -10,7 +10,7 @@ import numpy as np
 from h3.api import basic_int as h3
 from numpy.typing import NDArray
 
-from geoldp.device.checks import as_numbers, require_all, shown
+from geoldp.device.checks import THE_ANSWER, as_numbers, require_all, shown
 from geoldp.device.errors import InvalidInput
 
 _H3_ID = re.compile(r"8[0-9a-fA-F]{14}")
@@ -22,15 +22,18 @@ def is_h3_id(text: object) -> bool:
     return isinstance(text, str) and bool(_H3_ID.fullmatch(text)) and h3.is_valid_cell(int(text, 16))
 
 
-def check_h3_id(text: object) -> str:
-    """The id as hex digits in lower case. It may also come as H3's 64-bit integer, or the digits of that."""
+def check_h3_id(text: object, subject: str | None = None) -> str:
+    """The id as hex digits in lower case. It may also come as H3's 64-bit integer, or the digits of that.
+
+    A refusal names `subject`, and without one quotes the text.
+    """
     is_integer = isinstance(text, Integral | str) and _H3_INTEGER.fullmatch(str(text))
     digits = f"{int(str(text)):x}" if is_integer else text
     if not is_h3_id(digits):
         raise InvalidInput(
-            f"{shown(text)} is not an H3 cell id, which is 15 hex digits such as 8828308281fffff, or the "
-            "same as an integer. An id that passed through a spreadsheet or a float has lost digits: "
-            "export it again as text."
+            f"{subject or shown(text)} is not an H3 cell id, which is 15 hex digits such as "
+            "8828308281fffff, or the same as an integer. An id that passed through a spreadsheet or a float "
+            "has lost digits: export it again as text."
         )
     return str(digits).lower()
 
@@ -41,8 +44,8 @@ def check_points(lats: Any, lons: Any) -> tuple[NDArray[np.float64], NDArray[np.
         raise InvalidInput(f"There are {len(latitudes):,} latitudes but {len(longitudes):,} longitudes.")
     # h3 would wrap these around without complaint.
     rule = "Latitude comes before longitude and must lie between -90 and 90"
-    require_all(np.abs(latitudes) <= 90, latitudes, rule)
-    require_all(np.abs(longitudes) <= 180, longitudes, "Longitude must lie between -180 and 180")
+    require_all(np.abs(latitudes) <= 90, rule)
+    require_all(np.abs(longitudes) <= 180, "Longitude must lie between -180 and 180")
     return latitudes, longitudes
 
 
@@ -78,7 +81,7 @@ class HexagonIndex:
                 split = np.isin(ids, _parents(finer, resolution))
                 if split.any():
                     raise InvalidInput(
-                        f"{cells[int(split.argmax())]} is coarser than the alphabet's cells there. "
+                        f"{THE_ANSWER} is coarser than the alphabet's cells there. "
                         f"Give an H3 id of resolution {self.resolutions[-1]} or finer, or coordinates."
                     )
         return self._locate(ids)

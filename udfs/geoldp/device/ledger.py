@@ -1,69 +1,48 @@
-"""What a device remembers: its spend, its use of report caps, its stored answers and its replies to keys.
+"""What a device remembers: its time, its spend, its use of caps, and what it holds or has replied."""
 
-SQLite does not notice a changed value or a missing row, so there is also a checksum: the sum of the hashes of
-all rows, which each change updates.
-"""
-
-import hashlib
 import json
-import sqlite3
+from dataclasses import asdict, astuple, dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from geoldp.device.budget import MICROSECONDS_A_DAY, Budget
+from geoldp.device.budget import Budget, Window
+from geoldp.device.calendar import MICROSECONDS_A_DAY
+from geoldp.device.tables import Tables, compact_json
+from geoldp.device.timeline import Moment, Timeline
 
-FORMAT_VERSION = 2
+Report = dict[str, Any]
+
 EARLIEST = -(2**63)
 LATEST = 2**63 - 1
-
-TABLES = {
-    "clock": "highest_time integer not null",
-    "protocols": "protocol_id text primary key, fingerprint text not null, price text not null, "
-    "budget text, budget_days integer",
-    "spends": "protocol_id text, booked_at integer, n_so_far integer not null, "
-    "primary key (protocol_id, booked_at)",
-    "slots": "protocol_id text, calendar text, period_start integer, n_used integer not null, "
-    "primary key (protocol_id, calendar, period_start)",
-    "memos": "protocol_id text, cell_index integer, answer text not null, "
-    "primary key (protocol_id, cell_index)",
-    "replies": "protocol_id text, key_hash text, report text not null, primary key (protocol_id, key_hash)",
-}
-# Format 1 had a row for each spend, and for each use of a cap.
-_FROM_FORMAT_1 = {
-    "spends": "select protocol_id, booked_at, "
-    "sum(count(*)) over (partition by protocol_id order by booked_at) "
-    "from old group by protocol_id, booked_at",
-    "slots": "select protocol_id, calendar, period_start, count(*) from old as o "
-    "where calendar != 'clock' or period_start = (select max(period_start) from old "
-    "where protocol_id = o.protocol_id and calendar = 'clock') group by protocol_id, calendar, period_start",
-}
+# A key is honoured for longer than any period of a cap, unless this many newer keys push it out.
+KEY_DAYS = 35
+MAX_KEYS = 10_000
+MAX_SLOTS = 400
+DAILY_SPENDS_DAYS = 366
 
 
-class Ledger:
+@dataclass(frozen=True)
+class Turn:
+    """The cap's latest period, in the device's own time."""
+
+    opens_at: int
+    closes_at: int
+    n_used: int
+
+
+@dataclass(frozen=True)
+class Held:
+    """The report that a random pick keeps until its turn closes."""
+
+    report: Report
+    period_start: int
+    n_answers: int
+    is_paid: bool
+    new_memo: int | None  # the cell whose stored answer was drawn for this report
+
+
+class Ledger(Tables):
     """The state file's contents, inside one transaction."""
-
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
-
-    def create(self) -> None:
-        for table, columns in TABLES.items():
-            self._connection.execute(f"create table {table} ({columns})")
-        self._connection.execute("create table checksum (total text not null)")
-        self._connection.execute("insert into checksum values ('0')")
-        self._connection.execute(f"pragma user_version = {FORMAT_VERSION}")
-        self._add("clock", 0)
-
-    def upgrade(self) -> None:
-        """From format 1, whose checksum has been verified."""
-        for table, query in _FROM_FORMAT_1.items():
-            before = self._sum_of(table)
-            self._connection.execute(f"alter table {table} rename to old")
-            self._connection.execute(f"create table {table} ({TABLES[table]})")
-            self._connection.execute(f"insert into {table} {query}")
-            self._connection.execute("drop table old")
-            self._move_checksum(self._sum_of(table) - before)
-        self._thin_spends(since=EARLIEST)
-        self._connection.execute(f"pragma user_version = {FORMAT_VERSION}")
 
     def register(self, protocol_id: str, fingerprint: str, price: str, budget: Budget | None) -> None:
         limit = (None, None) if budget is None else (str(budget.epsilon), budget.days)
@@ -81,14 +60,36 @@ class Ledger:
         )
         return {protocol_id: Budget(Fraction(epsilon), days) for protocol_id, epsilon, days in rows}
 
-    def highest_time(self) -> int:
-        return int(self._value("select highest_time from clock"))
+    def windows(self, now: int) -> list[Window]:
+        return [Window(id, limit, self.spent(now - limit.window)) for id, limit in self.budgets().items()]
 
-    def raise_time(self, now: int) -> None:
-        before = self.highest_time()
-        self._remove("clock", "highest_time = ?", before)
-        self._add("clock", now)
-        self._thin_spends(since=before - MICROSECONDS_A_DAY)
+    def timeline(self) -> Timeline:
+        time, first_reading, offsets = self._connection.execute("select * from clock").fetchone()
+        return Timeline(time, first_reading, tuple(json.loads(offsets)))
+
+    def read_clock(self, reading: int) -> Moment:
+        """Takes note of a clock that has fallen far behind, so that time passes again from here."""
+        timeline = self.timeline()
+        now = timeline.moment(reading)
+        if now.offset not in timeline.offsets:
+            for id, *row in self._connection.execute("select * from turns").fetchall():
+                turn = Turn(*row)
+                is_void = timeline.is_first_return(now) and turn.opens_at > reading
+                self.store_turn(
+                    id, replace(turn, closes_at=0 if is_void else min(turn.closes_at, now.time + 1))
+                )
+        if now.offset != 0:  # even if the call is then refused, so that this offset stays the nearest
+            self.advance(now)
+        return now
+
+    def advance(self, now: Moment) -> None:
+        """Moves the device's time on, and drops what no rule needs any more."""
+        before = self.timeline()
+        after = before.at(now)
+        self._remove("clock", "1")
+        self._add("clock", after.time, after.first_reading, compact_json(after.offsets))
+        self._remove("replies", "booked_at < ?", now.time - KEY_DAYS * MICROSECONDS_A_DAY)
+        self._thin_spends(before.time - MICROSECONDS_A_DAY, now.time)
 
     def spent(self, after: int = EARLIEST) -> Fraction:
         prices = self._connection.execute("select protocol_id, price from protocols").fetchall()
@@ -109,12 +110,37 @@ class Ledger:
 
     def use_slot(self, protocol_id: str, calendar: str, period_start: int) -> None:
         n_used = self.slots_used(protocol_id, calendar, period_start) + 1
-        # The clock never returns to an earlier period, but a report may be dated in any.
-        outdated = "period_start <= ?" if calendar == "clock" else "period_start = ?"
-        self._remove(
-            "slots", f"protocol_id = ? and calendar = ? and {outdated}", protocol_id, calendar, period_start
-        )
+        own = "protocol_id = ? and calendar = ?"
+        self._remove("slots", f"{own} and period_start = ?", protocol_id, calendar, period_start)
+        query = f"select period_start from slots where {own} order by 1 desc limit 1 offset {MAX_SLOTS - 1}"
+        if (last_dropped := self._value(query, protocol_id, calendar)) is not None:
+            self._remove("slots", f"{own} and period_start <= ?", protocol_id, calendar, last_dropped)
         self._add("slots", protocol_id, calendar, period_start, n_used)
+
+    def turn(self, protocol_id: str) -> Turn | None:
+        row = self._connection.execute("select * from turns where protocol_id = ?", (protocol_id,)).fetchone()
+        return None if row is None else Turn(*row[1:])
+
+    def store_turn(self, protocol_id: str, turn: Turn) -> None:
+        self._remove("turns", "protocol_id = ?", protocol_id)
+        self._add("turns", protocol_id, *astuple(turn))
+
+    def held(self, protocol_id: str) -> Held | None:
+        text = self._value("select pick from held where protocol_id = ?", protocol_id)
+        return None if text is None else Held(**json.loads(text))
+
+    def hold(self, protocol_id: str, held: Held) -> None:
+        self._remove("held", "protocol_id = ?", protocol_id)
+        self._add("held", protocol_id, compact_json(asdict(held)))
+
+    def due(self, protocol_id: str, now: Moment) -> Report | None:
+        held, turn = self.held(protocol_id), self.turn(protocol_id)
+        return held.report if held and turn and now.time >= turn.closes_at else None
+
+    def release(self, protocol_id: str, report: Report) -> None:
+        """Forgets a held report, unless another has taken its place."""
+        if (held := self.held(protocol_id)) and held.report == report:
+            self._remove("held", "protocol_id = ?", protocol_id)
 
     def memo(self, protocol_id: str, cell_index: int) -> list[int] | None:
         query = "select answer from memos where protocol_id = ? and cell_index = ?"
@@ -122,35 +148,33 @@ class Ledger:
         return None if answer is None else list(json.loads(answer))
 
     def store_memo(self, protocol_id: str, cell_index: int, answer: list[int]) -> None:
-        self._add("memos", protocol_id, cell_index, json.dumps(answer, separators=(",", ":")))
+        self._add("memos", protocol_id, cell_index, compact_json(answer))
+
+    def forget_memo(self, protocol_id: str, cell_index: int) -> None:
+        self._remove("memos", "protocol_id = ? and cell_index = ?", protocol_id, cell_index)
 
     def reply(self, protocol_id: str, key_hash: str) -> str | None:
         query = "select report from replies where protocol_id = ? and key_hash = ?"
         found: str | None = self._value(query, protocol_id, key_hash)
         return found
 
-    def store_reply(self, protocol_id: str, key_hash: str, report: str) -> None:
-        self._add("replies", protocol_id, key_hash, report)
-
-    def checksum(self) -> str:
-        return str(self._value("select total from checksum"))
-
-    def is_whole(self) -> bool:
-        if self._value("pragma integrity_check(1)") != "ok":
-            return False
-        return self.checksum() == _checksum_text(sum(map(self._sum_of, TABLES)))
+    def store_reply(self, protocol_id: str, key_hash: str, report: str, now: int) -> None:
+        number = (self._value("select max(number) from replies") or 0) + 1
+        self._add("replies", protocol_id, key_hash, report, now, number)
+        self._remove("replies", "number <= ?", number - MAX_KEYS)
 
     def _spends_until(self, protocol_id: str, moment: int) -> int:
         query = "select n_so_far from spends where protocol_id = ? and booked_at <= ? order by booked_at desc"
         return int(self._value(f"{query} limit 1", protocol_id, moment) or 0)
 
-    def _thin_spends(self, since: int) -> None:
-        """Of the spends that have left every budget's window, keeps each UTC day's last.
+    def _thin_spends(self, since: int, now: int) -> None:
+        """Of the spends that have left every budget's window, keeps each day's last, and after a year one.
 
-        Its count includes the others, so a longer budget that comes later sees them as a little more recent.
+        Its count includes the others, so a longer budget that comes later sees them as more recent.
         """
         window = max((budget.window for budget in self.budgets().values()), default=0)
-        span = max(since - window, EARLIEST), self.highest_time() - window
+        span = since - window, now - window
+        long_ago = now - window - DAILY_SPENDS_DAYS * MICROSECONDS_A_DAY
         query = "select booked_at from spends where protocol_id = ? and booked_at between ? and ? order by 1"
         for (id,) in self._connection.execute("select protocol_id from protocols").fetchall():
             times = [moment for (moment,) in self._connection.execute(query, (id, *span))]
@@ -158,35 +182,6 @@ class Ledger:
             for day, last in days.items() if len(days) < len(times) else ():
                 outdated = "protocol_id = ? and booked_at >= ? and booked_at < ?"
                 self._remove("spends", outdated, id, day * MICROSECONDS_A_DAY, last)
-
-    def _value(self, query: str, *arguments: object) -> Any:
-        row = self._connection.execute(query, arguments).fetchone()
-        return None if row is None else row[0]
-
-    def _add(self, table: str, *row: object) -> None:
-        self._connection.execute(f"insert into {table} values ({', '.join('?' * len(row))})", row)
-        self._move_checksum(_row_hash(table, row))
-
-    def _remove(self, table: str, condition: str, *arguments: object) -> None:
-        if total := self._sum_of(table, condition, *arguments):
-            self._connection.execute(f"delete from {table} where {condition}", arguments)
-            self._move_checksum(-total)
-
-    def _sum_of(self, table: str, condition: str = "1", *arguments: object) -> int:
-        rows = self._connection.execute(f"select * from {table} where {condition}", arguments)
-        return sum(_row_hash(table, row) for row in rows)
-
-    def _move_checksum(self, change: int) -> None:
-        total = int(self.checksum(), 16) + change
-        self._connection.execute("update checksum set total = ?", (_checksum_text(total),))
-
-
-_compact_json = json.JSONEncoder(separators=(",", ":"), default=repr).encode
-
-
-def _row_hash(table: str, row: tuple[object, ...]) -> int:
-    return int.from_bytes(hashlib.sha256(_compact_json([table, *row]).encode()).digest())
-
-
-def _checksum_text(total: int) -> str:
-    return f"{total % 2**256:064x}"
+            last_old = self._value(f"{query} desc limit 1", id, EARLIEST, long_ago)
+            if last_old is not None:
+                self._remove("spends", "protocol_id = ? and booked_at < ?", id, last_old)

@@ -6,11 +6,13 @@ import random
 import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
+from geoldp.device.calendar import Calendar
 from geoldp.device.checks import check_integer, check_number
+from geoldp.device.device import Device
 from geoldp.device.errors import InvalidInput
 from geoldp.device.outbox_file import OutboxFile, OutboxStatus
 from geoldp.device.upload import Endpoint, Headers, UploadFailed, upload
@@ -29,6 +31,7 @@ class Outbox:
     """Plain reports go to `url`. Sealed ones go only to `shuffler`, since the owner of `url` could open them.
 
     Times are in seconds. Each report waits up to `max_delay`, so that its arrival does not date the check-in.
+    Each flush first collects the reports that `devices` have held until their period ended.
     """
 
     def __init__(
@@ -36,6 +39,7 @@ class Outbox:
         path: str | os.PathLike[str],
         url: str | None = None,
         *,
+        devices: Iterable[Device] = (),
         headers: Headers | None = None,
         shuffler: Endpoint | None = None,
         max_delay: float = HOUR,
@@ -52,6 +56,9 @@ class Outbox:
             raise InvalidInput("An outbox needs a url, a shuffler, or both at different addresses.")
         given = {False: None if url is None else Endpoint(url, headers), True: shuffler}
         self._endpoints = {is_sealed: endpoint for is_sealed, endpoint in given.items() if endpoint}
+        self._devices = tuple(devices)
+        for device in self._devices:
+            self._check_endpoint(device.protocol.crowd is not None)
         self._upload_bytes = dict.fromkeys(self._endpoints, MAX_UPLOAD_BYTES)
         self._max_reports = check_integer("max_reports", max_reports, 1, 100_000)
         self._max_bytes = check_integer("max_bytes", max_bytes, 1000, 100_000_000)
@@ -69,8 +76,7 @@ class Outbox:
         if report is None:
             return
         is_sealed, line = _line_of(report)
-        if is_sealed not in self._endpoints:
-            raise InvalidInput(f"This report needs an outbox with a {'shuffler' if is_sealed else 'url'}.")
+        self._check_endpoint(is_sealed)
         if len(line) >= self._max_bytes:
             raise InvalidInput(
                 f"This report takes {len(line) + 1} bytes, and max_bytes is {self._max_bytes}. Raise it."
@@ -83,12 +89,17 @@ class Outbox:
 
         `early` ends every delay first, for a program that may never run again.
         """
+        n_sent, failures = 0, []
+        for device in self._devices:
+            try:
+                device.due(self.add)
+            except Exception as error:  # such as a full disk, which sending the others may cure
+                failures.append(error)
         now = self._clock()
         if early:
             self._file.reschedule(now, lambda _: now)
         else:  # After the clock was set back, a report would wait for it to catch up.
             self._file.reschedule(now + max(self._max_delay, self._timeout), self._draw_due)
-        n_sent, failures = 0, []
         for is_sealed in self._endpoints:
             try:
                 n_sent += self._drain(is_sealed)
@@ -117,8 +128,14 @@ class Outbox:
         return self._file.status(self._clock())
 
     def clear(self) -> None:
-        """Discards every waiting report, as when a user opts out."""
+        """Discards every waiting or held report, as when a user opts out."""
         self._file.clear()
+        for device in self._devices:
+            device.discard_held()
+
+    def _check_endpoint(self, is_sealed: bool) -> None:
+        if is_sealed not in self._endpoints:
+            raise InvalidInput(f"This report needs an outbox with a {'shuffler' if is_sealed else 'url'}.")
 
     def _drain(self, is_sealed: bool) -> int:
         # A report that is too large even alone stays, and must not hold the shorter ones back.
@@ -162,9 +179,13 @@ class Outbox:
 
     def _draw_due(self, is_sealed: bool) -> float:
         now = self._clock()
-        # A batch closes at a UTC midnight, and an envelope that comes after it is lost.
-        longest = min(self._max_delay, (DAY - now % DAY) / 2) if is_sealed else self._max_delay
+        # A batch closes at a midnight, and an envelope that comes after it is lost.
+        longest = min(self._max_delay, (self._next_midnight(now) - now) / 2) if is_sealed else self._max_delay
         return now + _RANDOM.uniform(0, longest)
+
+    def _next_midnight(self, now: float) -> float:
+        calendars = [Calendar(), *(device.protocol.calendar for device in self._devices)]
+        return min(each.start_of(each.period_at(int(now * 1e6), "day").stop) for each in calendars) / 1e6
 
     def _run(self, stopped: threading.Event) -> None:
         backoff = self._retry

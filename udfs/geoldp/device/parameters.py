@@ -9,7 +9,7 @@ from geoldp.device.checks import shown
 from geoldp.device.crowd import Crowd
 from geoldp.device.decimals import plain
 from geoldp.device.errors import InvalidInput
-from geoldp.device.fingerprint import HASHED_PARAMETERS, PARAMETER_TYPES
+from geoldp.device.fingerprint import HASHED_PARAMETERS, PARAMETER_TYPES, UNSTORED_DEFAULTS
 from geoldp.device.mechanisms import MECHANISMS, Mechanism
 
 _OF_MECHANISMS = {field.name for kind in MECHANISMS.values() for field in fields(kind)} - {"size"}
@@ -23,7 +23,7 @@ def to_text(mechanism: Mechanism, rules: Mapping[str, Any]) -> dict[str, str]:
     return {
         name: values[name] if PARAMETER_TYPES[name] is str else plain(values[name])
         for name in HASHED_PARAMETERS
-        if values.get(name) is not None
+        if values.get(name) not in (None, UNSTORED_DEFAULTS.get(name))
     }
 
 
@@ -47,6 +47,8 @@ def from_text(row: Mapping[str, object], size: int) -> tuple[Mechanism, dict[str
 def _parse(name: str, text: object) -> Any:
     if not isinstance(text, str):
         raise InvalidInput(f"{name} must be stored as text, in quotes, not as {shown(text)}.")
+    if text == UNSTORED_DEFAULTS.get(name):
+        raise InvalidInput(f"{name} must be left empty for {text}, which is its default.")
     if PARAMETER_TYPES[name] is str:
         return text
     if not _PLAIN_NUMBER.fullmatch(text):

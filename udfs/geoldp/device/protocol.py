@@ -13,21 +13,27 @@ from numpy.typing import NDArray
 
 from geoldp.device import envelope, parameters, product, protocol_file, question
 from geoldp.device.alphabet import Alphabet
+from geoldp.device.calendar import PERIOD_DAYS, Calendar
 from geoldp.device.checks import as_indices, as_list, check_epsilon, check_integer, check_number, shown
 from geoldp.device.crowd import CROWD_COLUMNS, Crowd, check_shuffled_rules
 from geoldp.device.errors import InvalidInput
-from geoldp.device.fingerprint import HASHED_PARAMETERS, fingerprint
+from geoldp.device.fingerprint import HASHED_PARAMETERS, UNSTORED_DEFAULTS, fingerprint
 from geoldp.device.mechanisms import Mechanism
 from geoldp.device.mechanisms.memo import Memo
 from geoldp.device.names import check_id
 from geoldp.device.randomness import RandomSource
 
-REPORT_PERIODS = ("day", "week", "month")
+REPORT_PERIODS = tuple(PERIOD_DAYS)
+PICKS = ("first", "random")
 _FIRST_COLUMNS = ("protocol_id", "alphabet_id", "mechanism", "epsilon", "fingerprint")
-# Those of every row. A shuffled protocol's has CROWD_COLUMNS too.
+# Those of every row. A row gains the others when it sets them.
 ROW_COLUMNS = (
     *_FIRST_COLUMNS,
-    *(name for name in HASHED_PARAMETERS if name not in _FIRST_COLUMNS + CROWD_COLUMNS),
+    *(
+        name
+        for name in HASHED_PARAMETERS
+        if name not in (*_FIRST_COLUMNS, *CROWD_COLUMNS, *UNSTORED_DEFAULTS)
+    ),
 )
 MIN_SAMPLE_RATE = 0.000001
 MAX_BUDGET = 1_000_000
@@ -47,6 +53,9 @@ class Protocol:
     max_reports: int | None = None
     report_period: str | None = None
     crowd: Crowd | None = None
+    pick: str = "first"
+    time_zone: str = "UTC"
+    week_start: str = "monday"
 
     def __post_init__(self) -> None:
         check_id("protocol", self.id)
@@ -63,6 +72,8 @@ class Protocol:
         cost = self.epsilon if self.memo_epsilon is None else self._memo.epsilon
         self._check_budget(cost)
         self._check_cap()
+        self._check_pick()
+        _ = self.calendar
 
     @classmethod
     def create(
@@ -83,8 +94,14 @@ class Protocol:
         max_reports: int | None = None,
         report_period: str | None = None,
         crowd: Crowd | None = None,
+        pick: str = "first",
+        time_zone: str = "UTC",
+        week_start: str = "monday",
     ) -> "Protocol":
-        """A new protocol, with every choice that is left open made for the least variance."""
+        """A protocol with just these rules, and the mechanism of least variance where that is left open.
+
+        `geoldp.device.defaults.new_protocol` adds the default cap and pick.
+        """
         parts = product.check_parts(alphabets)
         if memo_epsilon is not None:
             memo_epsilon = check_epsilon("memo_epsilon", memo_epsilon)
@@ -98,9 +115,8 @@ class Protocol:
         chosen = question.choose(parts, mechanism, epsilon, coins, single_bit, max_ticks, memoized=memoized)
         rate = 1.0 if sample_rate is None else check_number("sample_rate", sample_rate)
         budget = None if budget is None else check_number("budget", budget)
-        return cls(
-            id, parts, chosen, rate, memo_epsilon, budget, budget_days, max_reports, report_period, crowd
-        )
+        limits = (budget, budget_days, max_reports, report_period)
+        return cls(id, parts, chosen, rate, memo_epsilon, *limits, crowd, pick, time_zone, week_start)
 
     @classmethod
     def from_row(cls, row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> "Protocol":
@@ -174,6 +190,10 @@ class Protocol:
         rules = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "mechanism"}
         rules["sample_rate"] = self.sample_rate if self.sample_rate < 1 else None
         return parameters.to_text(self.mechanism, rules | (self.crowd.columns if self.crowd else {}))
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(self.time_zone, self.week_start)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -269,6 +289,12 @@ class Protocol:
         check_integer("max_reports", self.max_reports, 1, MAX_REPORTS)
         if self.report_period not in REPORT_PERIODS:
             raise InvalidInput(f"report_period must be day, week or month, not {shown(self.report_period)}.")
+
+    def _check_pick(self) -> None:
+        if self.pick not in PICKS:
+            raise InvalidInput(f"pick must be first or random, not {shown(self.pick)}.")
+        if self.pick == "random" and self.max_reports != 1:
+            raise InvalidInput("A random pick keeps one answer a period, so it needs max_reports 1.")
 
 
 def _or_secure(source: RandomSource | None) -> RandomSource:

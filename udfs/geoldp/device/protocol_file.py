@@ -7,9 +7,9 @@ from geoldp.device.alphabet import Alphabet
 from geoldp.device.checks import shown
 from geoldp.device.crowd import CROWD_COLUMNS
 from geoldp.device.errors import InvalidInput
-from geoldp.device.fingerprint import HASHED_PARAMETERS
+from geoldp.device.fingerprint import HASHED_PARAMETERS, UNSTORED_DEFAULTS
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 _ROW_FIELDS = ("protocol_id", "fingerprint", *HASHED_PARAMETERS)
 
 
@@ -59,6 +59,8 @@ def loads(content: str | bytes) -> tuple[dict[str, str], list[Alphabet]]:
 
 def _format_of(row: Mapping[str, str], alphabets: Sequence[Alphabet]) -> int:
     """The oldest format that holds the protocol, so that older clients refuse only what they cannot obey."""
+    if any(row.get(name) for name in UNSTORED_DEFAULTS):
+        return 3
     is_shuffled = any(row.get(name) for name in CROWD_COLUMNS)
     return 2 if is_shuffled or any(alphabet.shapes for alphabet in alphabets) else 1
 

@@ -14,7 +14,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from geoldp.device.errors import DamagedState, InvalidInput
-from geoldp.device.ledger import FORMAT_VERSION, Ledger
+from geoldp.device.ledger import Ledger
+from geoldp.device.tables import FORMAT_VERSION
 
 APPLICATION_ID = 0x474C4450  # "GLDP"
 LOCK_WAIT_SECONDS = 60
@@ -98,10 +99,10 @@ class StateFile:
                 f"The state file {self.path} has format {version}, and this geoldp reads up to format "
                 f"{FORMAT_VERSION}. Upgrade geoldp, and keep the file."
             )
-        if not ledger.is_whole():
+        if not ledger.is_whole(version):
             raise self.damaged("its contents do not match its checksum")
         if version < FORMAT_VERSION:
-            ledger.upgrade()
+            ledger.upgrade(version)
 
     def _stamp(self) -> tuple[int, ...]:
         status = self.path.stat()
@@ -120,6 +121,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     try:
         # A commit must outlive a power cut, since the report leaves right after it.
         connection.executescript("pragma synchronous = extra; pragma fullfsync = on")
+        connection.execute("pragma secure_delete = on")  # a replaced report must not linger in a free page
     except BaseException:
         connection.close()
         raise

@@ -17,6 +17,8 @@ _CLOCK = r"(?:t|,? +)(\d\d?:\d\d[\d:.,]*) *([ap]m)? *(?:z|utc|gmt)?(?:([+-][01]?
 _YEAR_FIRST = ["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d"]
 _NAMED = [form.format(m) for form in ("%d {} %y", "%d {} %Y", "{} %d %Y", "%Y {} %d") for m in ("%b", "%B")]
 _TIMES = ["%H:%M:%S", "%H:%M", "%H:%M:%S.%n", "%I:%M:%S%p", "%I:%M%p", "%I:%M:%S.%n%p"]
+# The text of a time that states its offset, or of seconds since 1970.
+ZONED = r"(?i):.*(z|utc|gmt|[+-]\d)|^\d{9}"
 
 
 def is_temporal(kind: str) -> bool:
@@ -37,6 +39,15 @@ def as_moment(column: str, kind: str, formats: Sequence[str], target: str = "tim
         when regexp_full_match({text}, '{_UNIX}\d{{3}}') then epoch_ms(try_cast({text} as bigint))
         else {_spelled_out(text, formats)}
     end as {target})"""
+
+
+def as_local_date(column: str, kind: str, formats: Sequence[str], zone: str) -> str:
+    """The date of an instant in the zone that `zone` gives. A midnight with no zone is a plain date."""
+    is_zoned = f"regexp_matches({as_text(column, kind)}, '{ZONED}')"
+    return f"""list_transform([{as_moment(column, kind, formats)}], lambda moment: cast(case
+        when cast(moment as time) = time '00:00' and not {is_zoned} then moment
+        else timezone({zone}, timezone('UTC', moment))
+    end as date))[1]"""
 
 
 def _in_calendar(moment: str) -> str:

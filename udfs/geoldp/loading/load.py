@@ -15,6 +15,7 @@ from geoldp.loading.progress import watched
 from geoldp.loading.report_file import REPORT_COLUMNS, Opener, Reading, ReportFile, open_reports
 from geoldp.loading.review import on_tallied_days, review
 from geoldp.project import Project
+from geoldp.project.seeds.store import read_time_zones
 from geoldp.project.warehouse import open_warehouse, transaction
 from geoldp.project.warehouse_format import STORED_ORDER
 from geoldp.text import counted
@@ -48,7 +49,7 @@ def load_files(
     progress: Callable[[str], None] = lambda line: None,
 ) -> list[Loaded]:
     """Load files, folders and globs. Refused files raise one InvalidInput, after the others are loaded."""
-    reading = Reading(protocol_id, date_order, open_sealed)
+    reading = Reading(protocol_id, date_order, open_sealed, time_zones=read_time_zones(project))
     files, refusals = files_to_load(paths, say)
     results, deletion = [], Deletion(files if delete else ())
     with project.lock(), open_warehouse(project) as connection, watched(connection, files, progress) as queue:

@@ -1,9 +1,9 @@
 """One report file as rows of the raw table: which columns it must and must not have, and their conversion."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from geoldp.device.errors import InvalidInput
 from geoldp.device.names import check_id
 from geoldp.files.conversions import as_index_list, as_integer, as_text, as_uuid, unless_missing
-from geoldp.files.dates import as_moment, year_last_formats
+from geoldp.files.dates import as_local_date, as_moment, year_last_formats
 from geoldp.files.engine import Connection, literal, shown
 from geoldp.files.locations import location_columns
 from geoldp.files.source import ROW_NUMBER, Column, Source, open_source
@@ -41,6 +41,7 @@ class Reading:
     date_order: str | None = None
     open_sealed: Opener | None = None  # Turns a batch's SEALED_COLUMNS into report columns.
     tallies: bool = False  # Each row stands for n_reports reports.
+    time_zones: Mapping[str, str] = field(default_factory=dict)  # By protocol id.
 
     def __post_init__(self) -> None:
         if self.protocol_id is not None:
@@ -134,6 +135,10 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
         "device_id": _as_name,
         "n_reports": as_integer,
     }
+    if reading.time_zones and kind["report_date"] != "DATE":
+        cases = (f"when {literal(id)} then {literal(zone)}" for id, zone in reading.time_zones.items())
+        zone = f"case {protocol} {' '.join(cases)} else 'UTC' end"
+        conversions["report_date"] = partial(as_local_date, formats=formats, zone=zone)
     converted = ", ".join(f"{conversions[name](name, kind[name])} as {name}" for name in columns)
     # An H3 id sent as a number is a raw location. It is stored as just another number out of range.
     hidden = f"""select * replace (if(value >= {_LEAST_H3_ID}, {2**63 - 1}, value) as value)

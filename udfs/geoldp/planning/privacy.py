@@ -72,8 +72,27 @@ def _most_spent(protocol: Protocol, window: str) -> float | None:
             spends = min(spends, protocol.size)  # a cell is paid for once
         bounds.append(spends * Fraction(price(protocol)))
     if budget := Budget.of(protocol):
-        bounds.append(budget.epsilon * math.ceil(WINDOW_DAYS[window] / budget.days))
+        # A budget's days have 24 hours, and local ones may be longer when the clocks go back.
+        days = WINDOW_DAYS[window] + (protocol.time_zone != "UTC")
+        bounds.append(budget.epsilon * math.ceil(days / budget.days))
     return float(min(bounds)) if bounds else None
+
+
+def what_is_counted(protocol: Protocol) -> str:
+    """One line: what a count means, and what a device can spend in a year."""
+    unit = "check-in" if any(alphabet.is_map for alphabet in protocol.alphabets) else "answer"
+    period, year = protocol.report_period, _most_spent(protocol, "year")
+    if protocol.max_reports == 1:
+        which = "a random" if protocol.pick == "random" else "its first"
+        counts = f"Counts are devices, each at {which} {unit} of the {period}."
+    elif protocol.max_reports is not None:
+        counts = f"Counts are {unit}s, up to each device's first {protocol.max_reports:,} of the {period}."
+    else:
+        counts = f"Counts are {unit}s{', as far as the budget pays' if protocol.budget else ''}."
+    if year is None:
+        return f"{counts} There is no limit on what a device can spend in a year."
+    on = " on stored answers" if protocol.memo_epsilon is not None else ""
+    return f"{counts} A device can spend epsilon {epsilon_text(year)}{on} in a year."
 
 
 def statement(protocol: Protocol) -> list[tuple[str, str]]:
@@ -143,7 +162,10 @@ def _unit(protocol: Protocol, unit: str) -> str:
 def _limits(protocol: Protocol) -> str:
     cap = "No report cap."
     if protocol.max_reports is not None:
-        cap = f"At most {counted(protocol.max_reports, 'report')} a calendar {protocol.report_period} (UTC)."
+        cap = f"At most {counted(protocol.max_reports, 'report')} a calendar {protocol.report_period}."
+    if protocol.pick == "random":
+        cap += " The device picks it at random, and holds only its randomized form until the period ends."
+    cap += f" Dates are in {protocol.calendar}."
     budget = Budget.of(protocol)
     if budget is None:
         return f"{cap} No budget."

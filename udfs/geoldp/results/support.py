@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from geoldp.device.calendar import day_number
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.results.published import open_published
@@ -26,10 +27,9 @@ def read_support(path: Path, protocol: Protocol, since: date | None) -> Support:
             where protocol_id = ? and period_end > ? group by cell_index order by cell_index""",
             *scope,
         )
-        [(n_cap_periods,)] = published.rows(
-            """select count(distinct date_trunc(?, report_date)) from ldp__daily_tallies
+        days = published.rows(
+            """select distinct report_date from ldp__daily_tallies
             where protocol_id = ? and period_end > ? and n_reports > 0""",
-            protocol.report_period or "day",
             *scope,
         )
     if built and built != [(protocol.fingerprint,)]:
@@ -40,4 +40,7 @@ def read_support(path: Path, protocol: Protocol, since: date | None) -> Support:
             f"The last build has no reports of protocol {protocol.id} in {when}. "
             "Load some and run `geoldp build`."
         )
-    return Support([count for count, _ in rows], rows[0][1], n_cap_periods)
+    starts = protocol.calendar.period_start(
+        [day_number(day) for (day,) in days], protocol.report_period or "day"
+    )
+    return Support([count for count, _ in rows], rows[0][1], len(set(starts.tolist())))

@@ -13,6 +13,7 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
+from geoldp.device.calendar import WEEKDAYS
 from geoldp.device.crowd import BATCH_DAYS
 from geoldp.device.envelope import ENVELOPE_BYTES
 from geoldp.device.errors import InvalidInput
@@ -53,13 +54,19 @@ class Outcome:
 def shuffle(
     files: Sequence[Path], protocol: Protocol, output: Path, now: datetime, record_folder: Path | None = None
 ) -> Outcome:
-    """Releases each period that had ended by `now`, in UTC, and has its crowd."""
+    """Releases each period that had ended by `now`, in the protocol's calendar, and has its crowd.
+
+    Under a random pick, devices send a period's envelopes during the next one, so that must have ended too.
+    """
     if protocol.crowd is None:
         raise InvalidInput(
             f"Protocol {protocol.id} is not shuffled, so its reports go straight to `geoldp load`."
         )
     record = Record(record_folder or output.resolve().parent / DEFAULT_FOLDER, output, protocol.id)
-    length = timedelta(days=BATCH_DAYS[str(protocol.report_period)])
+    n_periods = 2 if protocol.pick == "random" else 1
+    last_ended = protocol.calendar.date_of(now) - timedelta(
+        n_periods * BATCH_DAYS[str(protocol.report_period)]
+    )
     with record.lock(), record.scratch() as scratch, connect() as connection:
         connection.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
         connection.execute(f"set temp_directory = {literal(str(scratch))}")
@@ -73,7 +80,7 @@ def shuffle(
             status: Status
             if batch.receipt.exists() or batch.path.exists():
                 status, n_late = "released_before", _count_late(connection, day, batch)
-            elif day > now.date() - length:
+            elif day > last_ended:
                 status = "open"
             elif n_envelopes < protocol.crowd.size:
                 status = "short"
@@ -89,7 +96,9 @@ def shuffle(
 def _read(connection: Connection, files: Iterable[Path], protocol: Protocol, scratch: Path) -> Counter[str]:
     """Fills the table `arrived`. Returns the number of rows with each fault, and with none."""
     connection.execute("create table arrived (fault varchar, sender uhugeint, day date, envelope blob)")
-    is_first_day = "isodow(day) = 1" if protocol.report_period == "week" else "true"
+    weekday = WEEKDAYS.index(protocol.week_start)
+    is_first_day = f"isodow(day) = {weekday + 1}" if protocol.report_period == "week" else "true"
+    misdated = f"not dated the first day of a {protocol.report_period}, as in 2026-03-0{weekday + 2}"
     for path in files:
         with suppress(EmptyFile), open_source(connection, path, COLUMNS, scratch) as source:
             found = source.find(COLUMNS)
@@ -100,8 +109,7 @@ def _read(connection: Connection, files: Iterable[Path], protocol: Protocol, scr
                     case
                         when protocol_id is distinct from {literal(protocol.id)} then 'of another protocol'
                         when sender is null then 'with no sender'
-                        when ({is_first_day} and day >= date '1970-01-01') is not true
-                            then 'not dated the first day of a {protocol.report_period}, as in 2026-03-02'
+                        when ({is_first_day} and day >= date '1970-01-01') is not true then '{misdated}'
                         when envelope is null then 'with a malformed envelope'
                         else ''
                     end,

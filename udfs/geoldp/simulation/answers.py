@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from geoldp.device.alphabet import Alphabet
+from geoldp.device.checks import THE_ANSWER, shown
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.files.values import to_floats, to_texts
@@ -148,7 +149,7 @@ def _each_distinct(
             cells.append(encode(text))
         except InvalidInput as error:
             cells.append(np.zeros(0, np.int64))
-            faults[code] = str(error)
+            faults[code] = str(error).replace(THE_ANSWER, shown(text))  # the file is the reader's own
     rows.reject(name, np.isin(codes, list(faults)), "invalid", lambda row: faults[int(codes[row])])
     return cells
 

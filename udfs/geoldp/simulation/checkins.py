@@ -14,14 +14,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from geoldp.device.calendar import MICROSECONDS_A_DAY
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
+from geoldp.files.dates import ZONED
 from geoldp.files.engine import connect
 from geoldp.files.source import open_source
 from geoldp.files.values import to_timestamps
 from geoldp.simulation.answers import Rows, encode_part, encode_ticks
 from geoldp.simulation.columns import ColumnOptions, Layout, expected_names, find_layout
-from geoldp.simulation.rules import Integers, needs_users
+from geoldp.simulation.rules import Flags, Integers
 
 Moments = NDArray[np.datetime64]
 
@@ -31,7 +33,7 @@ class ReadOptions:
     columns: ColumnOptions = ColumnOptions()  # noqa: RUF009 (it is frozen)
     day: date | None = None
     date_order: str | None = None
-    local_time_zone: str = "UTC"
+    local_time_zone: str | None = None  # by default the protocol's
     skip_invalid: bool = False
     device_ids: bool = False
 
@@ -44,19 +46,20 @@ class CheckIns:
     user_ids: pa.Array | None
     n_rows: int
     skipped: Mapping[str, int]
+    n_without_user: int
     n_outside: Mapping[str, int]
     columns_read: Mapping[str, tuple[str, ...]]
     digest: bytes  # of the values, so that it does not depend on how the file spells them
 
 
 def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> CheckIns:
-    users_matter = needs_users(protocol) or options.device_ids
     expected = expected_names(protocol, options.columns)
     with connect() as connection, open_source(connection, path, expected) as source:
         layout = find_layout(source, protocol, options.columns)
-        if users_matter and layout.user is None:
-            reason = "--device-ids" if options.device_ids else f"The report cap or budget of {protocol.id}"
-            raise source.lacks("user_id", f" {reason} needs the users: give their column with --user-column.")
+        if options.device_ids and layout.user is None:
+            raise source.lacks(
+                "user_id", " --device-ids needs the users: give their column with --user-column."
+            )
         if options.day is None and not (layout.time or layout.date):
             mend = " Name one with --time-column or --date-column, or give all rows one date with --day."
             raise source.lacks("checked_in_at", mend)
@@ -64,16 +67,20 @@ def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> Check
             raise InvalidInput(f"With --day, nothing would be read from {path}. Leave --day out.")
         rows = Rows(path, source.read(layout.stored), skip_invalid=options.skip_invalid)
     times, time_columns = _times(rows, layout, options)
-    _derive_columns(rows, layout, times, options.local_time_zone)
+    is_date = _is_plain_date(rows, times, time_columns, options)
+    _derive_columns(rows, layout, times, is_date, options.local_time_zone or protocol.time_zone)
+    times = times.copy()
+    times[is_date] = protocol.calendar.starts_of(times[is_date].view(np.int64) // MICROSECONDS_A_DAY)
     content: list[Any] = [times]
 
-    users = None
+    users, names_users = None, options.device_ids or protocol.crowd is not None
+    unknown = np.ones(len(times), np.bool_)
     user_ids: list[str] = []
     if layout.user:
         users, user_ids = rows.distinct_texts(layout.user)
         content += [users, user_ids]
         unknown = users == (user_ids.index("") if "" in user_ids else -1)
-        if users_matter:
+        if names_users or protocol.budget is not None or protocol.memo_epsilon is not None:
             rows.require(layout.user, unknown)
         users = np.where(unknown, len(user_ids) + np.cumsum(unknown), users)  # each is a device of its own
 
@@ -91,9 +98,10 @@ def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> Check
         answers=answers[good],
         times=times[good],
         users=None if users is None else users[good],
-        user_ids=pa.array(user_ids, pa.string()) if options.device_ids else None,
+        user_ids=pa.array(user_ids, pa.string()) if names_users and layout.user else None,
         n_rows=rows.table.num_rows,
         skipped=rows.skipped,
+        n_without_user=int(np.count_nonzero(unknown[good])),
         n_outside={
             name: int(np.count_nonzero(indices[good] == alphabet.size - 1))
             for name, alphabet, (indices, _) in zip(
@@ -148,7 +156,21 @@ def _is_time_of_day(column: pa.ChunkedArray) -> bool:
     return bool(pa.types.is_time(column.type))
 
 
-def _derive_columns(rows: Rows, layout: Layout, times: Moments, zone_name: str) -> None:
+def _is_plain_date(rows: Rows, times: Moments, columns: tuple[str, ...], options: ReadOptions) -> Flags:
+    """The rows that give a date and no instant. Such a date is already local."""
+    is_midnight: Flags = times == times.astype("datetime64[D]")
+    if len(columns) != (options.day is None):  # they have a time of day in a column of its own
+        return np.zeros_like(is_midnight)
+    if not columns or not is_midnight.any():
+        return is_midnight
+    texts = rows.table[columns[0]].cast(pa.string())
+    # pandas and spreadsheets store a column of dates as midnights with no zone.
+    instant = ZONED if is_midnight[rows.good].all() else f"{ZONED}|:"
+    is_instant = pc.match_substring_regex(texts, instant).fill_null(False)
+    return is_midnight & ~np.array(is_instant, np.bool_)
+
+
+def _derive_columns(rows: Rows, layout: Layout, times: Moments, is_date: Flags, zone_name: str) -> None:
     """Adds `hour` (0 to 23) and `weekday` (1 for Monday to 7) where a part asks for them."""
     try:
         zone = ZoneInfo(zone_name)
@@ -158,13 +180,13 @@ def _derive_columns(rows: Rows, layout: Layout, times: Moments, zone_name: str) 
         ) from None
     if not layout.derived:
         return
-    known = times[rows.good]
-    only_dates = len(known) > 0 and bool((known == known.astype("datetime64[D]")).all())
+    only_dates = bool(rows.good.any() and is_date[rows.good].all())
     if only_dates and "hour" in layout.derived:
         raise InvalidInput(
             f"{rows.path} has dates but no times of day, so there is no hour. See --time-column."
         )
-    local = pa.array(times, pa.timestamp("us", "UTC" if only_dates else zone.key), from_pandas=True)
+    instants = pa.array(times, pa.timestamp("us", zone.key), from_pandas=True)
+    local = pc.if_else(is_date, pa.array(times, from_pandas=True), pc.local_timestamp(instants))
     derived = {"hour": pc.hour(local), "weekday": pc.day_of_week(local, count_from_zero=False)}
     for name in layout.derived:
         rows.table = rows.table.append_column(name, derived[name])

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 
 from geoldp.device import envelope
-from geoldp.device.budget import period_start
+from geoldp.device.calendar import MICROSECONDS_A_DAY
 from geoldp.device.checks import as_indices
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
-from geoldp.device.randomness import RandomSource
+from geoldp.device.randomness import MAX_BOUND, RandomSource
 from geoldp.shuffling.parallel import ENVELOPES_A_JOB
-from geoldp.simulation.rules import Decisions, Fate, Integers, decide, needs_users
+from geoldp.simulation.rules import Decisions, Fate, Integers, decide
 
 ROWS_A_BATCH = 500_000
 BITS_A_BATCH = 8_000_000
@@ -33,6 +33,7 @@ class Simulation:
     protocol: Protocol
     answers: Any
     times: Integers
+    days: Integers  # in the protocol's zone
     users: Integers | None
     places: Integers
     decisions: Decisions
@@ -82,12 +83,12 @@ class Simulation:
 
     def _days(self, rows: Integers) -> Integers:
         """The date that each row's report carries, in days since 1970."""
-        is_weekly = self.protocol.crowd is not None and self.protocol.report_period == "week"
-        return period_start(self.times[rows], "week" if is_weekly else "day")
+        protocol = self.protocol
+        is_weekly = protocol.crowd is not None and protocol.report_period == "week"
+        return protocol.calendar.period_start(self.days[rows], "week" if is_weekly else "day")
 
     def _sealed(self, rows: Integers, key: str, senders: pa.Array | None, run: Starmap) -> Iterator[pa.Table]:
         protocol = self.protocol
-        assert self.users is not None  # the cap needs them
         rows = rows[np.argsort(self._days(rows), kind="stable")]
         periods = np.split(rows, np.flatnonzero(np.diff(self._days(rows))) + 1)
         jobs = [job for period in periods for job in _steps(period, ENVELOPES_A_JOB)]
@@ -98,7 +99,7 @@ class Simulation:
             return values.tolist(), key, envelope.label(protocol.id, protocol.fingerprint, day)
 
         for job, sealed in zip(jobs, run(envelope.seal, map(arguments, jobs)), strict=True):
-            users = pa.array(self.users[job])
+            users = pa.array(job if self.users is None else self.users[job])
             yield pa.table(
                 {
                     "sender": users.cast(pa.string()) if senders is None else senders.take(users),
@@ -147,8 +148,9 @@ def simulate(
 ) -> Simulation:
     """Decide what each user's device would do with its check-ins.
 
-    `answers` are what `Protocol.encode_answers` returns (ticks may also be a sparse matrix), `times` are UTC
-    datetime64 values, and `users` are integers.
+    `answers` are what `Protocol.encode_answers` returns (ticks may also be a sparse matrix), and `users` are
+    integers. Without them each answer has a device of its own. `times` are datetime64 values: instants in
+    UTC, or in the unit of a day the protocol's own dates.
     """
     source = source or RandomSource.secure()
     moments = np.asarray(times, dtype="datetime64[us]")
@@ -157,17 +159,16 @@ def simulate(
     n = answers.shape[0]
     if moments.shape != (n,) or np.isnat(moments).any() or (numbers is not None and numbers.shape != (n,)):
         raise InvalidInput(f"Each of the {n} answers needs one time and, if users are given, one user.")
-    if numbers is None and needs_users(protocol):
-        raise InvalidInput(
-            f"Protocol {protocol.id} has a report cap, a budget or stored answers, which each device "
-            "keeps for itself. Say whose check-in each is."
-        )
     owners = np.arange(n) if numbers is None else np.unique(numbers, return_inverse=True)[1]
     places = np.arange(n) if protocol.memo_epsilon is None else owners * protocol.size + answers
     coins = source.bernoulli(protocol.sample_rate, n) if protocol.sample_rate < 1 else np.ones(n, np.bool_)
+    lots = source.below(MAX_BOUND, n) if protocol.pick == "random" else None
     microseconds = moments.view(np.int64)
-    decisions = decide(protocol, owners, microseconds, places, coins)
-    return Simulation(protocol, answers, microseconds, numbers, places, decisions, source)
+    if np.asarray(times).dtype == "datetime64[D]":
+        microseconds = protocol.calendar.starts_of(microseconds // MICROSECONDS_A_DAY)
+    decisions = decide(protocol, owners, microseconds, places, coins, lots)
+    days = protocol.calendar.days_at(microseconds)
+    return Simulation(protocol, answers, microseconds, days, numbers, places, decisions, source)
 
 
 def _steps(rows: Integers, step: int) -> Iterator[Integers]:

@@ -43,7 +43,7 @@ export abstract class Alphabet {
     const index = isLabel ? this.indices.get(String(value).normalize("NFC")) : undefined;
     if (index !== undefined) return index;
     const labels = this.cells.slice(0, 10).map(shown).join(", ") + (this.size > 10 ? ", ..." : "");
-    throw new InvalidInput(`${shown(value)} is not a label of alphabet ${this.id}, which has ${labels}.`);
+    throw new InvalidInput(`The answer is not a label of alphabet ${this.id}, which has ${labels}.`);
   }
 }
 

@@ -20,7 +20,7 @@ export class Hexagons extends MapAlphabet {
     this.#h3 = h3;
     const hexagons = cells.slice(0, -1);
     for (const cell of hexagons) {
-      if (this.#checkId(cell) !== cell)
+      if (this.#checkId(cell, shown(cell)) !== cell)
         throw new InvalidInput(`the H3 id ${cell} must be 15 hex digits in lower case.`);
     }
     this.#resolutions = Array.from(new Set(hexagons.map(resolutionOf))).sort((a, b) => b - a);
@@ -43,14 +43,14 @@ export class Hexagons extends MapAlphabet {
   protected encodeName(value: unknown): number {
     const listed = this.indices.get(value as string);
     if (listed !== undefined) return listed;
-    const cell = this.#checkId(value);
+    const cell = this.#checkId(value, "The answer");
     const resolution = resolutionOf(cell);
     const index = this.#holder(cell, resolution);
     const isInside = (other: string) =>
       resolutionOf(other) > resolution && this.#h3.cellToParent(other, resolution) === cell;
     if (index === undefined && this.cells.slice(0, -1).some(isInside)) {
       throw new InvalidInput(
-        `${cell} is coarser than the alphabet's cells there. ` +
+        "The answer is coarser than the alphabet's cells there. " +
           `Give an H3 id of resolution ${this.#resolutions[0]} or finer, or coordinates.`,
       );
     }
@@ -66,12 +66,12 @@ export class Hexagons extends MapAlphabet {
   }
 
   /** The id in hex. It may also come as H3's 64-bit integer, in text or a bigint: a number would lose digits. */
-  #checkId(id: unknown): string {
+  #checkId(id: unknown, subject: string): string {
     const isInteger = (typeof id === "string" || typeof id === "bigint") && /^[0-9]{18}$/.test(String(id));
     const text = isInteger ? BigInt(id).toString(16) : id;
     if (looksLikeH3(text) && this.#h3.isValidCell(text)) return text.toLowerCase();
     throw new InvalidInput(
-      `${shown(id)} is not an H3 cell id, which is 15 hex digits such as 8828308281fffff.`,
+      `${subject} is not an H3 cell id, which is 15 hex digits such as 8828308281fffff.`,
     );
   }
 }

@@ -2,37 +2,19 @@
 
 import type { Answer } from "../alphabets/question.js";
 import { isWhole, shown } from "../checks.js";
-import { InvalidInput } from "../errors.js";
-import type { Payload, Truth } from "../mechanisms/mechanism.js";
-import { Fraction } from "../numbers/fraction.js";
+import { BudgetExhausted, InvalidInput, Unsupported } from "../errors.js";
+import type { Truth } from "../mechanisms/mechanism.js";
+import { type Day, dayAt, dayText, isDay, PERIOD_DAYS } from "../protocol/calendar.js";
 import { Protocol } from "../protocol/protocol.js";
-import { randomId, secureSource } from "../random.js";
 import type { Storage } from "../storage/storage.js";
-import { type Day, dayAt, dayText, isDay, periodStart, readDay } from "./calendar.js";
+import { Call } from "./call.js";
+import { discardHeld, handOver, type Keep } from "./held.js";
 import type { Account, Balance } from "./ledger.js";
+import { noteOpened } from "./opened.js";
+import { type Report, type SealedReport, signed } from "./report.js";
 import { memoItem, replaced, replyItem, State } from "./state.js";
+import { EARLIEST_SET_CLOCK } from "./timeline.js";
 
-export type PlainReport = Payload & {
-  protocol_id: string;
-  report_date: string;
-  report_id: string;
-  fingerprint: string;
-  device_id?: string;
-  sealed?: never;
-};
-
-/** The report of a shuffled protocol. It goes to the shuffler, and never straight to the analyst. */
-export interface SealedReport {
-  protocol_id: string;
-  report_date: string;
-  sealed: string;
-  value?: never;
-  bits?: never;
-  report_id?: never;
-  fingerprint?: never;
-}
-
-export type Report = PlainReport | SealedReport;
 export type Key = string | number | bigint;
 
 export interface DeviceOptions {
@@ -40,6 +22,8 @@ export interface DeviceOptions {
   clock?: () => number | Date;
   /** Links a device's reports. They carry one only if it is given here. */
   deviceId?: string;
+  /** States that the storage is never wiped, although it makes no such promise, as in an installed app. */
+  durable?: boolean;
 }
 
 /** Reports under one protocol. Give all of a device's protocols the same storage, and so one ledger. */
@@ -68,9 +52,12 @@ export class Device {
         `Protocol ${protocol.id} is shuffled, and a deviceId would undo that. Leave it out.`,
       );
     }
+    if (options.durable !== true) checkLasts(protocol, storage);
     await State.verify(storage);
     await State.update(storage, [], ({ ledger }) => ledger.register(protocol));
-    return new Device(protocol, storage, { ...options });
+    const device = new Device(protocol, storage, { ...options });
+    noteOpened(storage, protocol, () => device.#reading());
+    return device;
   }
 
   private constructor(protocol: Protocol, storage: Storage, options: DeviceOptions) {
@@ -80,13 +67,13 @@ export class Device {
   }
 
   /**
-   * The report of a check-in on the UTC date `day`, or null when over the cap or sampled out.
+   * The report of a check-in on the protocol's date `day`, or null when over the cap or sampled out.
    *
-   * Repeating a `key` gives what it gave before, at no cost. Throws BudgetExhausted, and changes nothing, when
-   * a budget cannot pay.
+   * Under a random pick it is the held report of an earlier period, if one is due. Repeating a `key` gives what
+   * it gave before, at no cost. Throws BudgetExhausted, and spends nothing, when a budget cannot pay.
    */
   async report(lat: number, lon: number, day: Day, key?: Key | null): Promise<Report | null> {
-    return this.#send(this.protocol.encode(lat, lon), readDay(day), key);
+    return this.#send(this.protocol.encode(lat, lon), day, key);
   }
 
   /**
@@ -95,7 +82,21 @@ export class Device {
    * A question with several parts takes one value for each, in a list or in an object by part name.
    */
   async answer(value: Answer, day: Day, key?: Key | null): Promise<Report | null> {
-    return this.#send(this.protocol.encodeAnswer(value), readDay(day), key);
+    return this.#send(this.protocol.encodeAnswer(value), day, key);
+  }
+
+  /**
+   * Hands over the held reports whose period has ended, each once. An outbox on the same storage does it for you.
+   *
+   * `keep` is awaited with each before the device forgets it, so that a crash in between loses none.
+   */
+  async due(keep?: Keep): Promise<Report[]> {
+    return handOver(this.#storage, this.#reading(), this.#isOwn, keep);
+  }
+
+  /** Forgets a held report without sending it, as when a user opts out. No budget is restored. */
+  discardHeld(): Promise<void> {
+    return discardHeld(this.#storage, this.#isOwn);
   }
 
   /** The epsilon that this device has ever spent, under all protocols. */
@@ -105,7 +106,7 @@ export class Device {
 
   /** Every budget that binds this device, with what has been spent in its current window. */
   balances(): Promise<Balance[]> {
-    return this.#update([], ({ ledger }) => ledger.balances(ledger.now(this.#clockTime())));
+    return this.#update([], ({ ledger }) => ledger.balances(ledger.momentAt(this.#reading()).time));
   }
 
   /** The most that every budget can still pay now; Infinity when there is no budget. */
@@ -113,56 +114,61 @@ export class Device {
     return Math.min(...(await this.balances()).map(({ remaining }) => remaining));
   }
 
-  async #send(truth: Truth, day: number, key: unknown): Promise<Report | null> {
-    const { id, rules } = this.protocol;
+  readonly #isOwn = (report: Report) => report.protocol_id === this.protocol.id;
+
+  async #send(truth: Truth, givenDay: Day, key: unknown): Promise<Report | null> {
+    const { protocol } = this;
+    const { id, rules } = protocol;
+    const { deviceId } = this.#options;
+    const day = rules.calendar.readDay(givenDay);
     const reply = key === undefined || key === null ? undefined : replyItem(id, checkKey(key));
     const memo = rules.memoEpsilon === undefined ? undefined : memoItem(id, truth as number);
     // An update cannot wait, and sealing must. An envelope that the rules then hold back never leaves this call.
     const envelope = rules.crowd && (await this.#seal(truth, day));
-    const items = [reply, memo].filter((item) => item !== undefined);
-    const report = await this.#update(items, (state, account) => {
-      const earlier = reply === undefined ? undefined : state.get<Report | null>(reply);
+    const given = { protocol, truth, day, memo, envelope, deviceId };
+    const outcome = await this.#updateWithHeld([reply, memo], (state, account) => {
+      const earlier = reply === undefined ? undefined : state.reply(reply);
       if (earlier !== undefined) return earlier;
-      const isAllowed = this.#pay(state, account, day, memo);
-      const made = isAllowed ? (envelope ?? this.#plain(this.#draw(state, truth, memo), day)) : null;
-      if (reply !== undefined) state.keep(reply, made);
-      return made;
+      const reading = this.#reading();
+      if (reading < EARLIEST_SET_CLOCK) return null;
+      const now = state.ledger.readClock(reading);
+      try {
+        const made = new Call(given, state, account, now).reply();
+        state.ledger.advance(now);
+        if (reply !== undefined) state.keepReply(reply, made);
+        return made;
+      } catch (error) {
+        // It is thrown after the update, or a clock that came back would stay unnoticed.
+        if (error instanceof BudgetExhausted) return error;
+        throw error;
+      }
     });
+    if (outcome instanceof BudgetExhausted) throw outcome;
     // The spend is stored by now, so the report may leave.
-    const { deviceId } = this.#options;
-    return report && deviceId !== undefined ? { ...(report as PlainReport), device_id: deviceId } : report;
+    return outcome && signed(outcome, deviceId);
   }
 
-  /** Applies the cap, the budgets and sampling, in that order. True if a report is to be made. */
-  #pay(state: State, account: Account, day: number, memo: string | undefined): boolean {
-    const { ledger } = state;
-    const { cap, sampleRate } = this.protocol.rules;
-    const now = ledger.now(this.#clockTime());
-    ledger.advance(now);
-    if (!ledger.takeSlot(account, cap, now, day)) return false;
-    const isFree = memo !== undefined && state.get(memo) !== undefined;
-    // A refusal undoes the whole update, and so frees the slot again.
-    if (!isFree) ledger.checkBudgets(account, now);
-    if (!secureSource().coin(Fraction.of(sampleRate))) return false;
-    if (!isFree) ledger.spend(account, now);
-    return true;
-  }
-
-  #draw(state: State, truth: Truth, memo: string | undefined): Payload {
-    if (memo === undefined) return this.protocol.randomize(truth);
-    if (state.get(memo) === undefined) state.keep(memo, this.protocol.memoize(truth as number));
-    return this.protocol.replay(state.get(memo) as Payload);
-  }
-
-  #plain(payload: Payload, day: number): PlainReport {
-    const { id, fingerprint } = this.protocol;
-    return { protocol_id: id, report_date: dayText(day), ...payload, report_id: randomId(), fingerprint };
+  /** An update must name its items beforehand, and only the ledger knows the held report's stored answer. */
+  async #updateWithHeld<T>(
+    items: readonly (string | undefined)[],
+    work: (state: State, account: Account) => T,
+  ): Promise<T> {
+    const named = items.filter((item) => item !== undefined);
+    const outcome = await this.#update(named, (state, account) => {
+      const missing = account.held?.newMemo;
+      return missing === undefined || named.includes(missing)
+        ? { result: work(state, account) }
+        : { missing };
+    });
+    return outcome.missing === undefined
+      ? outcome.result
+      : this.#updateWithHeld([...named, outcome.missing], work);
   }
 
   /** Anything that differed between the envelopes of a period would split the crowd. */
   async #seal(truth: Truth, day: number): Promise<SealedReport> {
     const { protocol } = this;
-    const firstDay = dayText(periodStart(day, protocol.rules.cap?.period ?? "day"));
+    const firstDay = dayText(protocol.rules.calendar.periodStart(day, protocol.rules.cap?.period ?? "day"));
     const sealed = await protocol.seal(protocol.randomize(truth).value as number, firstDay);
     return { protocol_id: protocol.id, report_date: firstDay, sealed };
   }
@@ -175,7 +181,7 @@ export class Device {
     });
   }
 
-  #clockTime(): number {
+  #reading(): number {
     const reading: unknown = (this.#options.clock ?? Date.now)();
     const time = reading instanceof Date ? reading.getTime() : reading;
     if (typeof time === "number" && isDay(dayAt(time))) return Math.floor(time);
@@ -185,7 +191,26 @@ export class Device {
   }
 }
 
+/** Storage that is wiped within a cap's period or a budget's window would start them afresh, in silence. */
+function checkLasts(
+  { id, rules: { cap, budget, memoEpsilon } }: Protocol,
+  { lastsDays = Infinity }: Storage,
+): void {
+  const rules: [name: string, days: number][] = [
+    ["stored answers", memoEpsilon === undefined ? 0 : Infinity],
+    [`${budget?.days}-day budget`, budget?.days ?? 0],
+    [`cap for each ${cap?.period}`, cap ? PERIOD_DAYS[cap.period] : 0],
+  ];
+  const [name] = rules.find(([, days]) => days > lastsDays) ?? [];
+  if (name === undefined) return;
+  throw new Unsupported(
+    `This storage may be wiped after ${lastsDays} days without a visit, which would reset the ${name} of ` +
+      `protocol ${id}. Use a protocol with a daily or weekly cap, or pass { durable: true } if your app's ` +
+      "storage is never wiped.",
+  );
+}
+
 function checkKey(key: unknown): string {
   if ((typeof key === "string" && key !== "") || isWhole(key)) return String(key);
-  throw new InvalidInput(`key must be an integer, or text that is not empty, not ${shown(key)}.`);
+  throw new InvalidInput("key must be an integer, or text that is not empty.");
 }

@@ -7,9 +7,13 @@
 
 import { BudgetExhausted, InvalidInput } from "../errors.js";
 import { Fraction } from "../numbers/fraction.js";
+import { dayAt, MILLISECONDS_A_DAY } from "../protocol/calendar.js";
 import type { Protocol } from "../protocol/protocol.js";
 import type { Rules } from "../protocol/rules.js";
-import { dayAt, MILLISECONDS_A_DAY, periodStart } from "./calendar.js";
+import type { Report } from "./report.js";
+import { isFirstReturn, type Moment, momentAt, moveTo, type Timeline } from "./timeline.js";
+
+const DAILY_SPENDS_DAYS = 366;
 
 /** One protocol's budget, and what all protocols together have spent in the window that ends now. */
 export interface Balance {
@@ -20,7 +24,25 @@ export interface Balance {
   remaining: number;
 }
 
-type Slots = [periodStart: number, used: number];
+export type Slots = [periodStart: number, used: number];
+
+/** The cap's latest period, in the device's own time. */
+export interface Turn {
+  opensAt: number;
+  closesAt: number;
+  used: number;
+}
+
+/** The report that a random pick keeps until its turn closes. */
+export interface Held {
+  report: Report;
+  deviceId?: string;
+  periodStart: number;
+  answers: number;
+  isPaid: boolean;
+  /** The item of a stored answer that was drawn for this report. */
+  newMemo?: string;
+}
 
 /** One protocol's part of the ledger, as it is stored. */
 export interface Account {
@@ -30,15 +52,20 @@ export interface Account {
   budget?: Rules["budget"];
   /** Oldest first. */
   spends: [time: number, count: number][];
-  /** The slots used in the clock's latest period. The clock never goes back, so no other is needed. */
-  clockSlots?: Slots;
+  /** The slots used in each period that the clock has shown. */
+  clockSlots: Slots[];
   /** The slots used in each period of report dates. */
   dateSlots: Slots[];
+  turn?: Turn;
+  held?: Held;
 }
 
-export interface StoredLedger {
-  highestTime: number;
+export interface StoredLedger extends Timeline {
   accounts: Account[];
+}
+
+export function dueReport({ held, turn }: Account, now: Moment): Report | undefined {
+  return turn && now.time >= turn.closesAt ? held?.report : undefined;
 }
 
 export class Ledger {
@@ -52,7 +79,15 @@ export class Ledger {
   register({ id, fingerprint, rules: { price, budget } }: Protocol): void {
     const known = this.account(id);
     if (!known) {
-      this.#stored.accounts.push({ id, fingerprint, price, budget, spends: [], dateSlots: [] });
+      this.#stored.accounts.push({
+        id,
+        fingerprint,
+        price,
+        budget,
+        spends: [],
+        clockSlots: [],
+        dateSlots: [],
+      });
     } else if (known.fingerprint !== fingerprint) {
       throw new InvalidInput(
         `This device knows protocol ${id} with fingerprint ${known.fingerprint}, not ${fingerprint}. ` +
@@ -65,14 +100,27 @@ export class Ledger {
     return this.#stored.accounts.find(({ id }) => id === protocolId);
   }
 
-  /** The clock's highest time so far, so that setting it back refills nothing. */
-  now(clockTime: number): number {
-    return Math.max(clockTime, this.#stored.highestTime);
+  momentAt(reading: number): Moment {
+    return momentAt(this.#stored, reading);
   }
 
-  advance(now: number): void {
-    this.#stored.highestTime = now;
-    for (const account of this.#stored.accounts) this.#fold(account, now);
+  /** Takes note of a clock that has fallen far behind, so that time passes again from here. */
+  readClock(reading: number): Moment {
+    const now = this.momentAt(reading);
+    const isNew = !this.#stored.offsets.includes(now.offset);
+    for (const { turn } of this.#stored.accounts) {
+      if (!isNew || !turn) continue;
+      const isVoid = isFirstReturn(this.#stored, now) && turn.opensAt > reading;
+      turn.closesAt = isVoid ? 0 : Math.min(turn.closesAt, now.time + 1);
+    }
+    // Even if the call is then refused, so that this offset stays the nearest.
+    if (now.offset !== 0) this.advance(now);
+    return now;
+  }
+
+  advance(now: Moment): void {
+    moveTo(this.#stored, now);
+    for (const account of this.#stored.accounts) this.#fold(account, now.time);
   }
 
   /** A spend stops counting when it is exactly as old as the window. */
@@ -107,23 +155,6 @@ export class Ledger {
     account.spends.push([now, 1]);
   }
 
-  /**
-   * Uses a slot of the cap if there is one. The clock's period bounds what the device sends, and the day's
-   * period what the server counts.
-   */
-  takeSlot(account: Account, cap: Rules["cap"], now: number, day: number): boolean {
-    if (!cap) return true;
-    const [ofClock, ofDate] = [periodStart(dayAt(now), cap.period), periodStart(day, cap.period)];
-    const byClock: Slots = account.clockSlots?.[0] === ofClock ? account.clockSlots : [ofClock, 0];
-    const byDate: Slots = account.dateSlots.find(([start]) => start === ofDate) ?? [ofDate, 0];
-    if (Math.max(byClock[1], byDate[1]) >= cap.reports) return false;
-    if (byDate[1] === 0) account.dateSlots.push(byDate);
-    account.clockSlots = byClock;
-    byClock[1]++;
-    byDate[1]++;
-    return true;
-  }
-
   #windows(now: number) {
     const windows = this.#stored.accounts.flatMap(({ id, budget }) => {
       if (!budget) return [];
@@ -136,16 +167,17 @@ export class Ledger {
   }
 
   /**
-   * Merges each day's spends that have left every window, at the time of the day's last. A longer budget
-   * that is registered later still counts them: for up to a day more than it must, and never for less.
+   * Of the spends that have left every window, merges each UTC day's into its last, and after a year all into
+   * one. A longer budget that is registered later still counts them: for longer than it must, never for less.
    */
   #fold(account: Account, now: number): void {
     const longest = Math.max(0, ...this.#stored.accounts.map(({ budget }) => budget?.days ?? 0));
+    const isOld = (time: number, days: number) => time <= now - (longest + days) * MILLISECONDS_A_DAY;
     const folded: Account["spends"] = [];
     for (const spend of account.spends) {
       const [time, count] = spend;
       const last = folded[folded.length - 1];
-      if (last && dayAt(last[0]) === dayAt(time) && time <= now - longest * MILLISECONDS_A_DAY) {
+      if (last && isOld(time, dayAt(last[0]) === dayAt(time) ? 0 : DAILY_SPENDS_DAYS)) {
         folded[folded.length - 1] = [time, last[1] + count];
       } else {
         folded.push(spend);

@@ -4,7 +4,8 @@
  * A report supports the device's own cell with probability p, and any other given cell with probability q.
  */
 
-import { checkInteger, isIndex } from "../checks.js";
+import { isIndex } from "../checks.js";
+import { InvalidInput } from "../errors.js";
 import { expAtMost } from "../numbers/bounds.js";
 import type { Fraction } from "../numbers/fraction.js";
 import type { RandomSource } from "../random.js";
@@ -25,7 +26,8 @@ export interface Mechanism extends Rates {
 }
 
 export function checkIndex(index: unknown, size: number): number {
-  return checkInteger("A cell index", index, 0, size - 1);
+  if (isIndex(index, size)) return index;
+  throw new InvalidInput(`A cell index must be a whole number from 0 to ${size - 1}.`);
 }
 
 /**

@@ -51,7 +51,7 @@ export function checkTicks(truth: Truth, size: number, maxTicks: number | undefi
   if (maxTicks === undefined || !Array.isArray(truth)) return [checkIndex(truth, size)];
   const cells = Array.from(new Set(truth), (cell) => checkIndex(cell, size));
   if (cells.length <= maxTicks) return cells;
-  throw new InvalidInput(`An answer may tick at most ${maxTicks} cells, not ${cells.length}.`);
+  throw new InvalidInput(`An answer may tick at most ${maxTicks} cells.`);
 }
 
 function checkCoin(name: string, value: unknown): Fraction {

@@ -1,8 +1,8 @@
 /** One upload, as docs/uploads.md specifies it. */
 
 import { shown } from "../checks.js";
-import { MILLISECONDS_A_DAY } from "../device/calendar.js";
 import { GeoldpError, InvalidInput } from "../errors.js";
+import { MILLISECONDS_A_DAY } from "../protocol/calendar.js";
 
 type Headers = Readonly<Record<string, string>>;
 

@@ -1,9 +1,11 @@
 /** Keeps reports across restarts, and posts each after a random delay until it is delivered. */
 
 import { checkInteger, isObject, shown } from "../checks.js";
-import { dayAt, MILLISECONDS_A_DAY } from "../device/calendar.js";
-import type { Report } from "../device/device.js";
-import { InvalidInput } from "../errors.js";
+import { discardHeld, handOver } from "../device/held.js";
+import { nextMidnight, readingOf } from "../device/opened.js";
+import type { Report } from "../device/report.js";
+import { DamagedState, InvalidInput } from "../errors.js";
+import { MILLISECONDS_A_DAY } from "../protocol/calendar.js";
 import { secureSource } from "../random.js";
 import type { Storage } from "../storage/storage.js";
 import { checkEndpoint, type Endpoint } from "./endpoint.js";
@@ -33,6 +35,7 @@ const PLAIN_FIELDS = ["protocol_id", "report_date", "value", "bits", "report_id"
 const SEALED_FIELDS = ["protocol_id", "report_date", "sealed"];
 
 export class Outbox {
+  readonly #storage: Storage;
   readonly #queue: Queue;
   /** By whether they take sealed reports. */
   readonly #senders = new Map<boolean, Sender>();
@@ -55,6 +58,7 @@ export class Outbox {
     if (url === shuffler?.url) {
       throw new InvalidInput("An outbox needs a url, a shuffler, or both at different addresses.");
     }
+    this.#storage = storage;
     this.#queue = new Queue(storage);
     this.#limits = {
       maxReports: checkInteger("maxReports", options.maxReports ?? 1000, 1, 100_000),
@@ -77,21 +81,29 @@ export class Outbox {
   /** Stores a report. Null, and a report that is waiting already, are ignored. A full outbox drops its oldest. */
   async add(report: Report | null): Promise<void> {
     if (report === null) return;
-    const isSealed = isSealedReport(report);
-    if (!this.#senders.has(isSealed)) {
-      throw new InvalidInput(`This report needs an outbox with the option ${isSealed ? "shuffler" : "url"}.`);
-    }
-    const line = JSON.stringify(report, isSealed ? SEALED_FIELDS : PLAIN_FIELDS);
-    if (this.#page && !this.#isStarted) this.#addedEarly.add(line);
-    await this.#queue.add({ line, isSealed, due: this.#drawDue(isSealed) }, this.#limits);
+    await this.#store(report);
     if (this.#failures > 0) return;
     this.#wakeIn(0);
     // A page that is hidden already may get no other notice before it is discarded.
     if (this.#isStarted) this.#onVisibilityChange();
   }
 
-  /** Posts the reports whose delay is over, and counts them. After a failure it throws, and they stay. */
+  /**
+   * Collects the held reports that are due, posts the reports whose delay is over, and counts those. After a
+   * failure it throws, and they stay.
+   */
   async flush(): Promise<number> {
+    // A full storage cannot take a held report before the waiting ones have left.
+    const isCollected = await this.#collect().then(
+      () => true,
+      () => false,
+    );
+    const sent = await this.#send();
+    if (!isCollected) await this.#collect().catch((error) => this.#onError?.(error));
+    return sent;
+  }
+
+  async #send(): Promise<number> {
     // After the clock was set back, a report would wait for it to catch up.
     const latest = () => Date.now() + Math.max(this.#maxDelayMs, this.#timeoutMs);
     await this.#queue.move(
@@ -124,15 +136,34 @@ export class Outbox {
     return this.#queue.status(() => true);
   }
 
-  /** Discards every waiting report, as when a user opts out. This also repairs a damaged outbox. */
-  clear(): Promise<void> {
-    return this.#queue.clear();
+  /** Discards every waiting or held report, as when a user opts out. This also repairs a damaged outbox. */
+  async clear(): Promise<void> {
+    await this.#queue.clear();
+    // A damaged ledger never hands a report over.
+    await discardHeld(this.#storage, () => true).catch((error) => {
+      if (!(error instanceof DamagedState)) throw error;
+    });
+  }
+
+  async #store(report: Report): Promise<void> {
+    const isSealed = isSealedReport(report);
+    if (!this.#senders.has(isSealed)) {
+      throw new InvalidInput(`This report needs an outbox with the option ${isSealed ? "shuffler" : "url"}.`);
+    }
+    const line = JSON.stringify(report, isSealed ? SEALED_FIELDS : PLAIN_FIELDS);
+    if (this.#page && !this.#isStarted) this.#addedEarly.add(line);
+    await this.#queue.add({ line, isSealed, due: this.#drawDue(isSealed) }, this.#limits);
+  }
+
+  async #collect(): Promise<void> {
+    const hasEndpoint = (report: Report) => this.#senders.has(isSealedReport(report));
+    await handOver(this.#storage, readingOf(this.#storage), hasEndpoint, (report) => this.#store(report));
   }
 
   #drawDue(isSealed: boolean): number {
     const now = Date.now();
-    // A batch closes at a UTC midnight, and an envelope that comes after it is lost.
-    const toMidnight = (dayAt(now) + 1) * MILLISECONDS_A_DAY - now;
+    // A batch closes at a midnight, and an envelope that comes after it is lost.
+    const toMidnight = nextMidnight(this.#storage, now) - now;
     return now + secureSource().below(1 + Math.min(this.#maxDelayMs, isSealed ? toMidnight >> 1 : Infinity));
   }
 
@@ -203,7 +234,7 @@ export class Outbox {
 
 function isSealedReport(report: unknown): boolean {
   if (!isObject(report) || typeof (report.sealed ?? report.report_id) !== "string") {
-    throw new InvalidInput(`An outbox takes what await device.report() gives, not ${shown(report)}.`);
+    throw new InvalidInput("An outbox takes what await device.report() gives.");
   }
   const isSealed = report.sealed !== undefined;
   const extra = Object.keys(report).find((name) => !(isSealed ? SEALED_FIELDS : PLAIN_FIELDS).includes(name));

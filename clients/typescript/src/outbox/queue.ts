@@ -127,9 +127,10 @@ export class Queue {
   clear(): Promise<void> {
     this.#lastSeen = empty();
     // Once more in its turn, since an update that was under way has looked since.
-    return this.#storage.update([], () => {
+    return this.#storage.update([ENTRY], (found): Record<string, string> => {
       this.#lastSeen = empty();
-      return { [ENTRY]: pack(this.#lastSeen) };
+      // A full storage has no room for an entry that it does not hold yet.
+      return found[ENTRY] === undefined ? {} : { [ENTRY]: pack(this.#lastSeen) };
     });
   }
 

@@ -4,9 +4,9 @@ import { MAX_PARTS } from "../alphabets/question.js";
 import type { StoredAlphabet } from "../alphabets/read.js";
 import { isObject, shown } from "../checks.js";
 import { InvalidInput } from "../errors.js";
-import { CROWD_PARAMETERS, isSet, PARAMETERS } from "./parameters.js";
+import { CROWD_PARAMETERS, isSet, PARAMETERS, UNSTORED_DEFAULTS } from "./parameters.js";
 
-const NEWEST_FORMAT = 2;
+const NEWEST_FORMAT = 3;
 const FIELDS: readonly string[] = [
   "format_version",
   "protocol_id",
@@ -47,12 +47,18 @@ export function readFile(content: unknown): { fields: Record<string, unknown>; a
   if (unknown !== undefined) {
     throw new InvalidInput(`A protocol file has no field ${shown(unknown)}. Restore the original file.`);
   }
-  const needed =
-    CROWD_PARAMETERS.some((name) => isSet(fields[name])) || alphabets.some(({ shapes }) => shapes) ? 2 : 1;
+  const needed = formatOf(fields, alphabets);
   if (version !== needed) {
     throw new InvalidInput(`format_version is ${version}, but what this file holds is format ${needed}.`);
   }
   return { fields, alphabets };
+}
+
+/** The oldest format that holds the protocol. */
+function formatOf(fields: Record<string, unknown>, alphabets: readonly StoredAlphabet[]): number {
+  const setsAny = (names: readonly string[]) => names.some((name) => isSet(fields[name]));
+  if (setsAny(Object.keys(UNSTORED_DEFAULTS))) return 3;
+  return setsAny(CROWD_PARAMETERS) || alphabets.some(({ shapes }) => shapes) ? 2 : 1;
 }
 
 function parseObject(text: string): Record<string, unknown> {

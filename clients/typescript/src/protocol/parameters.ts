@@ -16,6 +16,9 @@ export const CROWD_PARAMETERS = [
   "public_key",
 ] as const;
 
+/** These are stored and hashed only where they differ, so a protocol without them has the format it always had. */
+export const UNSTORED_DEFAULTS = { pick: "first", time_zone: "UTC", week_start: "monday" } as const;
+
 /** In the order in which they are hashed. */
 export const PARAMETERS = [
   "mechanism",
@@ -28,9 +31,12 @@ export const PARAMETERS = [
   "max_reports",
   "report_period",
   ...CROWD_PARAMETERS,
+  "pick",
+  "time_zone",
+  "week_start",
 ] as const;
 
-const WORDS = ["mechanism", "report_period", "public_key"] as const;
+const WORDS = ["mechanism", "report_period", "public_key", "pick", "time_zone", "week_start"] as const;
 const PLAIN_NUMBER = /^-?[0-9]{1,20}(\.[0-9]{1,400})?$/;
 
 type Name = (typeof PARAMETERS)[number];
@@ -63,6 +69,9 @@ export function fingerprint(parameters: Parameters, digests: readonly string[]):
 function parse(name: Name, text: unknown): string | number {
   if (typeof text !== "string") {
     throw new InvalidInput(`${name} must be stored as text, in quotes, not as ${shown(text)}.`);
+  }
+  if (Object.entries(UNSTORED_DEFAULTS).some(([other, usual]) => other === name && usual === text)) {
+    throw new InvalidInput(`${name} must be left out for ${text}, which is its default.`);
   }
   if (WORDS.some((word) => word === name)) return text;
   if (!PLAIN_NUMBER.test(text)) {

@@ -1,12 +1,12 @@
-/** The rules that a protocol sets a device: sampling, memoization, the budget, the cap and the crowd. */
+/** The rules that a protocol sets a device: sampling, memoization, the budget, the cap, the pick, the calendar and the crowd. */
 
 import type { Question } from "../alphabets/question.js";
 import { checkBetween, checkEpsilon, checkInteger, shown } from "../checks.js";
 import { InvalidInput } from "../errors.js";
+import { Calendar, PERIOD_DAYS, type Period } from "./calendar.js";
 import { CROWD_PARAMETERS, type Parameters } from "./parameters.js";
 
-const PERIODS = ["day", "week", "month"] as const;
-export type Period = (typeof PERIODS)[number];
+const PERIODS = Object.keys(PERIOD_DAYS) as Period[];
 
 export interface Rules {
   readonly sampleRate: number;
@@ -16,6 +16,9 @@ export interface Rules {
   /** At most `epsilon` in any `days` times 24 hours. */
   readonly budget?: { readonly epsilon: number; readonly days: number };
   readonly cap?: { readonly reports: number; readonly period: Period };
+  /** Which of a period's answers the cap keeps. */
+  readonly pick: "first" | "random";
+  readonly calendar: Calendar;
   readonly maxTicks?: number;
   readonly crowd?: Crowd;
 }
@@ -45,6 +48,8 @@ export function readRules(parameters: Parameters, question: Question): Rules {
     price,
     budget: readBudget(parameters, price),
     cap: readCap(parameters),
+    pick: readPick(parameters),
+    calendar: new Calendar(parameters.time_zone, parameters.week_start),
     maxTicks: parameters.max_ticks,
     crowd: readCrowd(parameters, epsilon),
   });
@@ -82,6 +87,15 @@ function readCap({ max_reports, report_period, memo_epsilon }: Parameters): Rule
   if (!period)
     throw new InvalidInput(`report_period must be day, week or month, not ${shown(report_period)}.`);
   return { reports: checkInteger("max_reports", max_reports, 1, 1_000_000), period };
+}
+
+function readPick({ pick, max_reports }: Parameters): Rules["pick"] {
+  if (pick === undefined) return "first";
+  if (pick !== "random") throw new InvalidInput(`pick must be random or left out, not ${shown(pick)}.`);
+  if (max_reports !== 1) {
+    throw new InvalidInput("A random pick keeps one answer a period, so it needs max_reports 1.");
+  }
+  return pick;
 }
 
 function readCrowd(parameters: Parameters, localEpsilon: number): Crowd | undefined {

@@ -1,11 +1,12 @@
 import { Unsupported } from "../errors.js";
-import type { Storage } from "./storage.js";
+import { BROWSER_DAYS, type Storage } from "./storage.js";
 
 const ENTRIES = "entries";
 
 /** For browsers. Each update is one IndexedDB transaction, and the browser runs those of all tabs in turn. */
 export function indexedDbStorage(databaseName = "geoldp"): Storage {
   return {
+    lastsDays: BROWSER_DAYS,
     async update(names, change) {
       // A connection that is kept would block other tabs, and dies unannounced when a phone's browser sleeps.
       const database = await open(databaseName);

@@ -1,5 +1,5 @@
 import { pack, unpack } from "./record.js";
-import type { Storage } from "./storage.js";
+import { BROWSER_DAYS, type Storage } from "./storage.js";
 
 /** What React Native's AsyncStorage offers. Each `setItem` must store its value whole or not at all. */
 export interface KeyValueStore {
@@ -15,6 +15,9 @@ const shared = globalThis as { [LINE]?: Map<string, Promise<unknown>> };
 /**
  * For React Native. Such a store has no transactions, so updates take turns, and one that writes several
  * entries first writes them all to a journal. After a crash, the next update finishes the job.
+ *
+ * A full store may have no room to finish it. The journal then stands in for its entries, and updates of one
+ * entry go on, since sending or clearing the outbox is what frees the room.
  */
 export function keyValueStorage(store: KeyValueStore, prefix = "geoldp/"): Storage {
   const get = async (name: string) => (await store.getItem(prefix + name)) ?? undefined;
@@ -25,20 +28,33 @@ export function keyValueStorage(store: KeyValueStore, prefix = "geoldp/"): Stora
     await set(JOURNAL, "");
   }
 
+  /** The journal's entries that could not be put in place. */
+  async function unfinished(): Promise<Record<string, string> | undefined> {
+    const journal = await get(JOURNAL);
+    if (!journal) return undefined;
+    const written = unpack<Record<string, string>>(JOURNAL, journal);
+    return finish(written).then(
+      () => undefined,
+      () => written,
+    );
+  }
+
   return {
+    // On a web page, any such store is the browser's.
+    lastsDays: globalThis.document === undefined ? undefined : BROWSER_DAYS,
     update: (names, change) =>
       inTurn(prefix, async () => {
-        const journal = await get(JOURNAL);
-        if (journal) await finish(unpack(JOURNAL, journal));
-        const found = await Promise.all(names.map(async (name) => [name, await get(name)] as const));
+        const pending = await unfinished();
+        const found = await Promise.all(
+          names.map(async (name) => [name, pending?.[name] ?? (await get(name))] as const),
+        );
         const written = change(Object.fromEntries(found));
         const [first, second] = Object.entries(written);
-        if (second) {
-          await set(JOURNAL, pack(written));
-          await finish(written);
-        } else if (first) {
-          await set(...first);
-        }
+        if (!first) return;
+        if (!second && pending?.[first[0]] === undefined) return void (await set(...first));
+        const journal = { ...pending, ...written };
+        await set(JOURNAL, pack(journal));
+        if (second) await finish(journal);
       }),
   };
 }

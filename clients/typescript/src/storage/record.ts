@@ -3,7 +3,7 @@
 import { DamagedState } from "../errors.js";
 import { digest } from "../hash.js";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 const HEADER = /^geoldp ([0-9]+) ([0-9a-f]{16})\n/;
 
 /** An entry is mostly read back just as it was written, and then need not be hashed again. */
@@ -19,11 +19,11 @@ export function unpack<T>(name: string, text: unknown): T {
   const version = typeof text === "string" ? /^geoldp ([0-9]+)/.exec(text)?.[1] : undefined;
   if (Number(version) > FORMAT_VERSION) {
     throw new DamagedState(
-      `The stored entry ${name} has format ${version}, and this geoldp reads format ${FORMAT_VERSION}. ` +
+      `The stored entry ${name} has format ${version}, and this geoldp reads up to format ${FORMAT_VERSION}. ` +
         "Upgrade geoldp, and keep the entry.",
     );
   }
-  if (version !== String(FORMAT_VERSION)) throw damaged(name, "it is empty, or geoldp did not write it");
+  if (!(Number(version) >= 1)) throw damaged(name, "it is empty, or geoldp did not write it");
   const body = (text as string).replace(HEADER, "");
   if (text !== lastPacked && checksumOf(text as string) !== checksum(body))
     throw damaged(name, "it does not match its checksum");

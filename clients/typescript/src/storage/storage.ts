@@ -1,8 +1,14 @@
 /** Entries of text, by name. An absent one is undefined. */
 export type Texts = Readonly<Record<string, string | undefined>>;
 
+/** Safari deletes all that a site's scripts stored after this many days without a visit. */
+export const BROWSER_DAYS = 7;
+
 /** Where a device keeps its state, and an outbox its reports. */
 export interface Storage {
+  /** The days without use after which it may be wiped. Absent where it lasts for good. */
+  readonly lastsDays?: number;
+
   /**
    * Reads the entries `names`, calls `change` once with them, and stores the entries that it returns.
    *

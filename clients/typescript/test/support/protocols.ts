@@ -13,7 +13,7 @@ export function cases(name: string): any[] {
 }
 
 export function vectorFile(id: string): string {
-  const all = [...cases("v1/fingerprints"), ...cases("v2/fingerprints")];
+  const all = ["v1", "v2", "v3"].flatMap((version) => cases(`${version}/fingerprints`));
   return JSON.stringify(all.find(({ protocol }) => protocol.protocol_id === id).protocol);
 }
 
@@ -27,7 +27,11 @@ export function protocolFile(settings: object, cells = labels(6), id = "test"): 
   const stored = PARAMETERS.filter((name) => name in given).map((name) => [name, String(given[name])]);
   const lines = [...stored.map((pair) => pair.join("=")), `alphabet=${sha256(cells.join("\n"))}`];
   return JSON.stringify({
-    format_version: "public_key" in given ? 2 : 1,
+    format_version: ["pick", "time_zone", "week_start"].some((name) => name in given)
+      ? 3
+      : "public_key" in given
+        ? 2
+        : 1,
     protocol_id: id,
     fingerprint: `v1-${sha256(["geoldp-protocol-v1", ...lines].join("\n")).slice(0, 16)}`,
     ...Object.fromEntries(stored),

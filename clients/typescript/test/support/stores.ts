@@ -5,9 +5,15 @@ import type { KeyValueStore } from "../../src/index.js";
 export class FakeStore implements KeyValueStore {
   readonly items: Map<string, string>;
   writesLeft = Infinity;
+  /** The most characters that it holds in all. */
+  room = Infinity;
 
   constructor(items: Iterable<[string, string]> = []) {
     this.items = new Map(items);
+  }
+
+  get size(): number {
+    return [...this.items.values()].join("").length;
   }
 
   async getItem(key: string) {
@@ -17,7 +23,8 @@ export class FakeStore implements KeyValueStore {
 
   async setItem(key: string, value: string) {
     await pause();
-    if (this.writesLeft-- <= 0) throw new Error("The disk is full.");
+    const isFull = this.size - (this.items.get(key)?.length ?? 0) + value.length > this.room;
+    if (this.writesLeft-- <= 0 || isFull) throw new Error("The disk is full.");
     this.items.set(key, value);
   }
 }

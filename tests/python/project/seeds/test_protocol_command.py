@@ -34,6 +34,33 @@ def test_the_seed_the_file_and_the_output_agree(author):
     seeds.check_seeds(author.project)
 
 
+@pytest.mark.parametrize(
+    ("options", "line"),
+    [
+        ("", "Counts are devices, each at its first check-in of the week. A device can spend epsilon 216 in"),
+        ("--sample-rate 0.5 --population 900", "check-in of the day. A device can spend epsilon 1,464 in"),
+        ("--alphabet yn", "Counts are devices, each at a random check-in of the week."),
+        ("--budget 8 --budget-days 183", "as far as the budget pays. A device can spend epsilon 16 in"),
+        # 366 local days can last an hour longer than two of these windows.
+        ("--budget 8 --budget-days 183 --time-zone Europe/Paris", "A device can spend epsilon 24 in a year."),
+        ("--no-cap", "Counts are check-ins. There is no limit on what a device can spend in a year."),
+    ],
+)
+def test_it_says_what_is_counted_and_what_a_year_can_cost(author, options, line):
+    assert line in author.run(f"protocol p --alphabet city --epsilon 4 {options}")
+
+
+def test_a_calendar_is_stored_and_hashed_only_where_it_is_not_the_default(author):
+    author.run("protocol p --alphabet yn --epsilon 1 --time-zone UTC --week-start monday --pick first")
+    assert '"format_version": 1' in author.project.protocol_file("p").read_text()
+    assert not stored_row(author).keys() & {"pick", "time_zone", "week_start"}
+    author.run("protocol q --alphabet yn --epsilon 1 --time-zone Asia/Kolkata --week-start Sunday")
+    assert (stored_row(author)["time_zone"], stored_row(author)["week_start"]) == ("Asia/Kolkata", "sunday")
+    p, q = seeds.read_protocols(author.project).values()
+    assert p.fingerprint != q.fingerprint
+    assert q == Protocol.from_file(author.project.protocol_file("q"))
+
+
 @pytest.mark.parametrize(("option", "epsilon"), [("--single-bit", math.log(3)), ("", 2 * math.log(3))])
 def test_two_fair_coins_store_their_true_epsilon(author, option, epsilon):
     author.run(f"protocol p --alphabet yn --truth-probability 0.5 --yes-probability 0.5 {option}")
@@ -56,6 +83,10 @@ def test_two_fair_coins_store_their_true_epsilon(author, option, epsilon):
         ("--epsilon 2 --retired-on 0027-02-03", "1970 to 2199"),
         ("--epsilon 2 --series 'a b'", "series id"),
         ("--epsilon 2 --series P", "only in case"),
+        ("--epsilon 2 --series p --time-zone Asia/Tokyo", "cannot share the series p"),
+        ("--epsilon 2 --series p --week-start sunday", "cannot share the series p"),
+        ("--epsilon 2 --time-zone localtime", "IANA"),
+        ("--epsilon 2 --pick random --max-reports 2", "max_reports 1"),
     ],
 )
 def test_senseless_parameters_are_refused_by_name(author, arguments, cause):
@@ -85,14 +116,14 @@ def test_a_failed_write_leaves_nothing(author, monkeypatch):
 
 
 def test_the_users_columns_and_line_ends_are_kept(author):
-    author.run("protocol p --alphabet yn --epsilon 1")
+    author.run("protocol p --alphabet yn --epsilon 1 --no-cap")
     fingerprint = stored_row(author)["fingerprint"]
     header, row = (
         "\ufeffnote,epsilon,fingerprint,mechanism,alphabet_id,protocol_id",
         f'"a, b",1,{fingerprint},grr,yn,p',
     )
     author.edit("protocols", lambda _: f"{header}\r\n{row}")
-    author.run("protocol q --alphabet yn --epsilon 2 --floor 5")
+    author.run("protocol q --alphabet yn --epsilon 2 --floor 5 --no-cap")
     added = seeds.read_protocol(author.project, "q").fingerprint
     assert author.project.seed("ldp_protocols").read_bytes().decode() == (
         f"{header},floor\r\n{row},\r\n,2,{added},grr,yn,q,5\r\n"

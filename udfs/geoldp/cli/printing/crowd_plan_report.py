@@ -57,8 +57,8 @@ def describe(plan: CrowdPlan, grid: Grid | None) -> list[str]:
         rows.append((f"target {plain(target)}", verdicts[0], verdicts[1]))
     return [
         *_resolution(plan, grid),
-        f"{shuffled.protocol.size:,} cells, {shuffled.reports:,} reports a {promise.period}, and a crowd of "
-        f"{promise.crowd:,}. Errors are in reports.",
+        f"{shuffled.protocol.size:,} cells, {shuffled.reports:,} devices a {promise.period}, and a crowd of "
+        f"{promise.crowd:,}. Errors are in devices.",
         "",
         *("  " + line for line in table(("", "local", "shuffled"), rows)),
         "",

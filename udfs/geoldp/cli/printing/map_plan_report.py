@@ -24,10 +24,10 @@ def describe(comparison: MapPlan, population: int | None, boundary: Path) -> lis
     plan, resolution = best.plan, best.grid.resolution
     header = ["", "resolution", "cell width", "cells", "mechanism", "bytes", "standard error", "hot spot"]
     if plan.target_se is not None:
-        header.append("reports needed")
+        header.append(f"{plan_report.noun(plan)}s needed")
     rows = [_row_text(row, resolution)[: len(header)] for row in comparison.rows]
     return [
-        f"With {plan.reports:,} reports at epsilon {plain(plan.protocol.epsilon)}:",
+        f"With {plan.reports:,} {plan_report.noun(plan)}s at epsilon {plain(plan.protocol.epsilon)}:",
         "",
         *table(header, rows, left=(0, 4)),
         "",
@@ -43,20 +43,21 @@ def describe(comparison: MapPlan, population: int | None, boundary: Path) -> lis
 
 def _recommendation(comparison: MapPlan) -> list[str]:
     plan = comparison.best.plan
+    units = f"{plan_report.noun(plan)}s"
     choice = f"resolution {comparison.best.grid.resolution} with {plan.protocol.mechanism.name}"
     if not plan.meets_target:
-        return [f"The target is out of reach. Once the reports below are there, {choice} is recommended."]
+        return [f"The target is out of reach. Once the {units} below are there, {choice} is recommended."]
     if not shows_hot_spots(plan):
         needed = reports_for_hot_spots(plan)
         return [
             f"A useful map is out of reach: even {choice} would show little but noise.",
-            (f"It takes about {needed:,} reports, or a" if needed else "It takes a") + " larger epsilon.",
+            (f"It takes about {needed:,} {units}, or a" if needed else "It takes a") + " larger epsilon.",
         ]
     contrast = (plan.detectable_share or 0) * plan.protocol.size
     lines = [f"Recommended: {choice}. A cell with {contrast:.2g} times the average share would stand out."]
     if (finer := comparison.next_finer) and (needed := reports_for_hot_spots(finer.plan)):
         needed = max(needed, finer.plan.required_reports)
-        lines.append(f"Resolution {finer.grid.resolution} would take about {needed:,} reports.")
+        lines.append(f"Resolution {finer.grid.resolution} would take about {needed:,} {units}.")
     return lines
 
 

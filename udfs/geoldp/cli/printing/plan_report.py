@@ -37,6 +37,11 @@ def error_subject(protocol: Protocol) -> str:
     return "either answer's share, at worst" if protocol.size == 2 else "a rare cell's share"
 
 
+def noun(plan: Plan) -> str:
+    """What a plan counts. Under the default cap a device sends one report in a period."""
+    return "device" if plan.design.repeats == 1 else "report"
+
+
 def privacy_warning(epsilon: float) -> list[str]:
     if epsilon < WEAK_EPSILON:
         return []
@@ -74,12 +79,15 @@ def describe(plan: Plan, population: int | None) -> list[str]:
     error = f"{plan.standard_error:.3g} on {error_subject(protocol)}"
     pairs = [
         *describe_mechanism(protocol),
-        ("reports", f"{plan.reports:,} received in one period"),
+        (
+            f"{noun(plan)}s",
+            f"{plan.reports:,} in one period{', with one report each' * (plan.design.repeats == 1)}",
+        ),
         ("standard error", f"{error}; 95% interval +-{percent(1.96 * plan.standard_error)}"),
     ]
     if protocol.size > 2:
         share = plan.detectable_share
-        hot_spot = f"{percent(share)} of the reports, in one cell" if share else "none, however large"
+        hot_spot = f"{percent(share)} of the {noun(plan)}s, in one cell" if share else "none, however large"
         pairs.append(("", f"at most {plan.largest_standard_error:.3g} on any cell's share"))
         pairs.append(("smallest hot spot", hot_spot))
     lines = [*fields(pairs), "", *_verdict(plan)]
@@ -99,17 +107,18 @@ def describe(plan: Plan, population: int | None) -> list[str]:
 
 def _verdict(plan: Plan) -> list[str]:
     if plan.target_se is None:
-        return [f"Four times the reports ({4 * plan.reports:,}) would halve the error."]
+        return [f"Four times the {noun(plan)}s ({4 * plan.reports:,}) would halve the error."]
     target, epsilon = plain(plan.target_se), plain(plan.protocol.epsilon)
     if plan.meets_target:
         return [
-            f"The target {target} is met: it needs {plan.required_reports:,} reports at epsilon {epsilon}."
+            f"The target {target} is met: it needs {plan.required_reports:,} {noun(plan)}s "
+            f"at epsilon {epsilon}."
         ]
     enough = plan.required_epsilon
-    other_way = f", or epsilon {plain(enough)} with these reports" if enough else ""
+    other_way = f", or epsilon {plain(enough)} with these {noun(plan)}s" if enough else ""
     return [
-        f"The target {target} is out of reach with {counted(plan.reports, 'report')} at epsilon {epsilon}.",
-        f"It needs {plan.required_reports:,} reports{other_way}. A longer period gathers more reports.",
+        f"The target {target} is out of reach with {counted(plan.reports, noun(plan))} at epsilon {epsilon}.",
+        f"It needs {plan.required_reports:,} {noun(plan)}s{other_way}. A longer period gathers more.",
         *(privacy_warning(enough) if enough else []),
     ]
 

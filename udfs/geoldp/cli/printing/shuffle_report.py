@@ -34,9 +34,10 @@ def summary(outcome: Outcome, protocol: Protocol) -> list[str]:
 def _fate(period: Period, protocol: Protocol) -> str:
     assert protocol.crowd is not None
     envelopes = counted(period.n_envelopes, "envelope")
+    awaited = f"{'next ' * (protocol.pick == 'random')}{protocol.report_period}"
     return {
         "released": f"released {envelopes} as {click.format_filename(period.path)}.",
         "released_before": f"already released; {period.n_late:,} came late and will never go out.",
-        "open": f"holding {envelopes} until the {protocol.report_period} has ended.",
+        "open": f"holding {envelopes} until the {awaited} has ended.",
         "short": f"holding {envelopes}, short of the crowd of {protocol.crowd.size:,}.",
     }[period.status]

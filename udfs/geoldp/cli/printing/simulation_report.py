@@ -5,7 +5,7 @@ import numpy as np
 from geoldp.device.budget import Budget, price
 from geoldp.simulation.checkins import CheckIns
 from geoldp.simulation.reports import Simulation
-from geoldp.simulation.rules import Fate, Integers
+from geoldp.simulation.rules import Fate, Integers, needs_users
 from geoldp.text import counted
 
 
@@ -13,8 +13,17 @@ def summary(checkins: CheckIns, simulation: Simulation, output: str) -> list[str
     sources = (f"{what} from {' and '.join(names)}" for what, names in checkins.columns_read.items() if names)
     lines = [f"Read {counted(checkins.n_rows, 'row')}: {'; '.join(sources)}."]
     lines += [f"  {count:,} skipped: {reason}" for reason, count in checkins.skipped.items()]
+    if checkins.n_without_user and needs_users(simulation.protocol):
+        lines.append(
+            f"  {checkins.n_without_user:,} with no user, so each row is taken as a device of its own "
+            "(see --user-column)"
+        )
     lines += [f"  {line}" for line in _held_back(simulation)]
     lines.append(f"Wrote {counted(simulation.count(Fate.SENT), 'report')} to {output}.")
+    if simulation.protocol.pick == "random":
+        lines.append(
+            "Each was picked at random. A real device sends it only if it runs again after the period."
+        )
     if crowd := simulation.protocol.crowd:
         lines.append(f"They are sealed: `geoldp shuffle` releases each period that has {crowd.size:,}.")
     for part, count in checkins.n_outside.items():
@@ -28,6 +37,10 @@ def summary(checkins: CheckIns, simulation: Simulation, output: str) -> list[str
 def _held_back(simulation: Simulation) -> list[str]:
     protocol, budget = simulation.protocol, Budget.of(simulation.protocol)
     lines = []
+    if n_unset := simulation.count(Fate.CLOCK_NOT_SET):
+        lines.append(
+            f"{n_unset:,} held back as dated before July 2001, like those of a clock that was never set"
+        )
     if protocol.max_reports is not None:
         lines.append(
             f"{simulation.count(Fate.OVER_CAP):,} held back by the report cap "

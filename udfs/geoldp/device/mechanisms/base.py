@@ -131,7 +131,7 @@ class Mechanism(ABC):
     def check_ticks(self, answers: Any) -> Bits:
         rows, limit = as_bit_rows("Ticked answers", answers, self.size), self.tick_limit or 1
         ticks = rows.sum(axis=1)
-        require_all(ticks <= limit, ticks, f"An answer may tick at most {limit} cells")
+        require_all(ticks <= limit, f"An answer may tick at most {limit} cells")
         return rows
 
     def in_chunks(

@@ -9,8 +9,10 @@ from dataclasses import replace
 from types import MappingProxyType
 
 from geoldp.device.alphabet import Alphabet
+from geoldp.device.calendar import Calendar
 from geoldp.device.decimals import plain
 from geoldp.device.errors import InvalidInput
+from geoldp.device.fingerprint import UNSTORED_DEFAULTS
 from geoldp.device.protocol import ROW_COLUMNS, Protocol
 from geoldp.project import Project
 from geoldp.project.atomic import write_atomically
@@ -53,6 +55,13 @@ def read_protocol(project: Project, protocol_id: str) -> Protocol:
     return ProtocolSeed(project).protocol(protocol_id)
 
 
+def read_time_zones(project: Project) -> dict[str, str]:
+    """Those of the protocols that have one, by id. Nothing else of the seeds is read or checked."""
+    rows = read_seed(project, PROTOCOLS).rows() if project.seed_name(PROTOCOLS.name) else ()
+    zoned = (row for _, row in rows if row.keys() >= {"protocol_id", "time_zone"})
+    return {row["protocol_id"]: Calendar(row["time_zone"]).time_zone for row in zoned}
+
+
 def add_alphabets(project: Project, alphabets: Iterable[Alphabet]) -> None:
     alphabets = list(alphabets)
     with project.lock():
@@ -76,6 +85,7 @@ def add_protocols(
         for row in rows:
             check_settings(row, is_sampled=bool(row["sample_rate"]))
             note_spelling("series", row.get("series") or row["protocol_id"], series)
+        _check_calendars([*(row for _, row in stored.rows.values()), *rows])
         _check_alphabets_intact(stored, protocols)
         _write_protocols(stored, protocols, rows)
 
@@ -122,6 +132,22 @@ def check_seeds(project: Project) -> None:
         stored = ProtocolSeed(project)
         for protocol_id in stored.rows:
             stored.compare_with_file(protocol_id)
+
+
+def _check_calendars(rows: Iterable[Mapping[str, str]]) -> None:
+    """A series adds up its protocols period by period, so their periods must be the same."""
+    first: dict[str, Mapping[str, str]] = {}
+    for row in rows:
+        series = row.get("series") or row.get("protocol_id", "")
+        other = first.setdefault(series, row)
+        for name in ("time_zone", "week_start"):
+            ours, theirs = (each.get(name) or UNSTORED_DEFAULTS[name] for each in (row, other))
+            if ours != theirs:
+                raise InvalidInput(
+                    f"Protocol {row['protocol_id']} has the {name} {ours}, and {other['protocol_id']} has "
+                    f"{theirs}, so they cannot share the series {series}. Give it the same calendar, or a "
+                    "series of its own."
+                )
 
 
 def _check_alphabets_intact(stored: ProtocolSeed, protocols: Sequence[Protocol]) -> None:
