@@ -13,7 +13,7 @@ from benchmarks.accuracy.series import Visits
 from benchmarks.accuracy.trials import draw_trials
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.errors import GeoldpError
-from geoldp.geo.boundary import read_named_boundaries
+from geoldp.geo.boundary import read_boundary
 from geoldp.geo.districts import district_alphabet
 
 _CHECKOUT = Path(__file__).parents[2]
@@ -69,7 +69,7 @@ def main(
     tables: Tables = {}
     try:
         cities = [City.read(path) for path in checkins]
-        shapes = read_named_boundaries(districts, name_property) if districts else None
+        shapes = read_boundary(districts, name_property).by_name if districts else None
         output.mkdir(parents=True, exist_ok=True)
         if "libraries" in parts:
             tables |= _against_libraries(cities, seeds or _SEEDS, output, peers)

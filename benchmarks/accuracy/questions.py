@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from geoldp import Alphabet, Protocol
 from geoldp.building.build import build
 from geoldp.device.randomness import RandomSource
-from geoldp.geo.boundary import read_named_boundaries
+from geoldp.geo.boundary import read_boundary
 from geoldp.geo.cover import disc
 from geoldp.geo.districts import district_alphabet
 from geoldp.geo.regions import assign_cells
@@ -84,7 +84,7 @@ class Experiment:
 
 class NewYork:
     def __init__(self, data: Path) -> None:
-        self.shapes = read_named_boundaries(data / "nyc_districts.geojson", "BoroCD")
+        self.shapes = read_boundary(data / "nyc_districts.geojson", "BoroCD").by_name
         self.districts = district_alphabet("district", self.shapes)[0]
         self.size = self.districts.size
         visits = pd.read_parquet(data / "gowalla_nyc.parquet").sort_values(["user_id", "checked_in_at"])

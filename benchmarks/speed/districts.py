@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from benchmarks.speed.rows import Row
 from geoldp import Protocol
-from geoldp.geo.boundary import read_named_boundaries
+from geoldp.geo.boundary import read_boundary
 from geoldp.geo.districts import district_alphabet
 from geoldp.geo.geometry import Shape
 
@@ -53,7 +53,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def _new_york() -> tuple[str, dict[str, Shape], Degrees, Degrees]:
     points = pq.read_table(DATA / "gowalla_nyc.parquet")
-    boundaries = read_named_boundaries(DATA / "nyc_districts.geojson", "BoroCD")
+    boundaries = read_boundary(DATA / "nyc_districts.geojson", "BoroCD").by_name
     return "New York", boundaries, points["lat"].to_numpy(), points["lon"].to_numpy()
 
 

@@ -4,7 +4,7 @@ import h3
 import numpy as np
 import pytest
 
-from geoldp.geo.boundary import read_named_boundaries
+from geoldp.geo.boundary import read_boundary
 from geoldp.geo.regions import assign_cells
 from geoldp.project.seeds.store import check_seeds, read_alphabet
 from support.authoring import collection, feature, polygon, ring
@@ -32,7 +32,7 @@ def stored(author):
 def test_owners_and_misfit_agree_with_random_points(author):
     path = author.geojson(collection(feature(polygon(WEST), name="w"), feature(polygon(EAST), name="e")))
     alphabet = read_alphabet(author.project, "city")
-    east, west = assign_cells(alphabet, read_named_boundaries(author.root / path, "name"))
+    east, west = assign_cells(alphabet, read_boundary(author.root / path, "name").by_name)
     # A regular grid, 400 points to a cell, measures these shares to well under 1%.
     lats, lons = (
         axis.ravel() for axis in np.meshgrid(np.linspace(40.71, 40.79, 240), np.linspace(-74.02, -73.94, 240))

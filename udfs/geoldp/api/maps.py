@@ -1,6 +1,6 @@
 """Writing one protocol's map or bar chart from published.duckdb."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -12,7 +12,7 @@ from geoldp.drawing import words
 from geoldp.drawing.atlas import Atlas, Border
 from geoldp.drawing.views import View, choose_view, list_views
 from geoldp.export.geojson import render_geojson
-from geoldp.geo.boundary import read_boundaries, read_named_boundaries
+from geoldp.geo.boundary import read_boundary
 from geoldp.page.basemap import parse_basemap
 from geoldp.page.render import render_html
 from geoldp.project.atomic import draft_of
@@ -38,7 +38,8 @@ def write_map(
     output: Path,
     *,
     boundary: Path | None = None,
-    name_property: str | None = None,
+    boundary_layer: str | None = None,
+    name_property: str | Sequence[str] = (),
     period: date | None = None,
     with_strays: bool = False,
     title: str | None = None,
@@ -57,7 +58,9 @@ def write_map(
         raise InvalidInput(f"--output {output} would overwrite the boundary. Choose another name.")
     if layer not in words.LAYERS:
         raise InvalidInput(f"--layer is one of {', '.join(words.LAYERS)}, not {layer!r}.")
-    if name_property is not None and boundary is None:
+    if boundary_layer is not None and boundary is None:
+        raise InvalidInput("--boundary-layer chooses a layer of a --boundary. Give one.")
+    if name_property and boundary is None:
         raise InvalidInput("--name-property names the features of a --boundary. Give one.")
     if attribution is not None and basemap is None:
         raise InvalidInput("--attribution credits the tiles of a --basemap. Give one.")
@@ -83,7 +86,11 @@ def write_map(
             f"Left out {counted(results.n_strays_left_out, 'stray period')}, far from the others in time. "
             "--include-strays shows them."
         )
-    borders = _read_borders(boundary, name_property) if boundary else []
+    borders = []
+    if boundary:
+        areas = read_boundary(boundary, name_property, boundary_layer)
+        borders = [Border(*feature) for feature in areas.features]
+        notes += areas.notes
     atlas = Atlas(results, borders, for_tiles=tiles is not None)
     if boundary and suffix == ".geojson":
         notes.append("GeoJSON holds only the cells. Open the boundary as a layer of its own.")
@@ -124,9 +131,3 @@ def _check_layer(results: ProtocolResults, view: View, layer: str) -> None:
         raise InvalidInput(
             f"The last build has no {lacks} for this view of {results.protocol_id}. Leave out --layer."
         )
-
-
-def _read_borders(path: Path, name_property: str | None) -> list[Border]:
-    if name_property is None:
-        return [Border("", shape) for shape in read_boundaries(path)]
-    return [Border(name, shape) for name, shape in read_named_boundaries(path, name_property).items()]

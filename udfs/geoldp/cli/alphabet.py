@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from geoldp.cli.boundary_options import layer_option, warn
 from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.project import Project
 
 if TYPE_CHECKING:
     from geoldp.device.alphabet import Alphabet
-    from geoldp.geo.districts import Overlap
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _CELLS_SHOWN = 8
@@ -20,8 +20,14 @@ _ANTARCTIC_LATITUDE = -60
 
 @click.command("alphabet")
 @click.argument("alphabet_id", metavar="ID")
-@click.option("--boundary", type=_FILE, help="GeoJSON polygons, with --resolution or --name-property.")
-@click.option("--name-property", metavar="NAME", help="Make the features the cells, named by this property.")
+@click.option("--boundary", type=_FILE, help="A file of polygons, with --resolution or --name-property.")
+@layer_option
+@click.option(
+    "--name-property",
+    metavar="NAME",
+    multiple=True,
+    help="Make the features the cells, named by this property. May be repeated.",
+)
 @click.option("--center", metavar="LAT,LON", help="The middle of a disc of cells.")
 @click.option("--rings", type=click.IntRange(min=0), metavar="K", help="Rings of cells around --center.")
 @click.option("--resolution", type=click.IntRange(0, 15), help="H3 resolution, for --boundary or --center.")
@@ -33,7 +39,8 @@ _ANTARCTIC_LATITUDE = -60
 def command(
     alphabet_id: str,
     boundary: Path | None,
-    name_property: str | None,
+    boundary_layer: str | None,
+    name_property: tuple[str, ...],
     center: str | None,
     rings: int | None,
     resolution: int | None,
@@ -58,32 +65,35 @@ def command(
         )
     if (center is None) != (rings is None):
         raise click.UsageError("--center and --rings go together.")
-    if name_property is not None and (boundary is None or resolution is not None):
+    if name_property and (boundary is None or resolution is not None):
         raise click.UsageError(
             "--name-property makes districts: it needs --boundary, and takes no --resolution. To group "
             "hexagons by name, use `geoldp regions`."
         )
-    if name_property is None and (resolution is None) != (boundary is None and center is None):
+    if not name_property and (resolution is None) != (boundary is None and center is None):
         raise click.UsageError(
             "--boundary and --center need --resolution, and no other source takes it. For districts in "
             "place of hexagons, give --boundary with --name-property."
         )
+    if boundary_layer is not None and boundary is None:
+        raise click.UsageError("--boundary-layer goes with --boundary.")
     if column is not None and cells is None and labels_file is None:
         raise click.UsageError("--column goes with --cells or --labels-file.")
     project = Project.current()
     check_id("alphabet", alphabet_id)
 
-    overlaps: list[Overlap] = []
-    if boundary is not None and name_property is not None:
-        from geoldp.geo.boundary import read_named_boundaries
-        from geoldp.geo.districts import district_alphabet
-
-        alphabet, overlaps = district_alphabet(alphabet_id, read_named_boundaries(boundary, name_property))
-    elif boundary is not None and resolution is not None:
+    notes: list[str] = []
+    if boundary is not None:
         from geoldp.geo.boundary import read_boundary
         from geoldp.geo.cover import Cover
+        from geoldp.geo.districts import district_alphabet
 
-        alphabet = Alphabet.from_h3(alphabet_id, Cover(read_boundary(boundary)).cells(resolution))
+        areas = read_boundary(boundary, name_property, boundary_layer)
+        warn(areas.notes)
+        if resolution is None:
+            alphabet, notes = district_alphabet(alphabet_id, areas.by_name)
+        else:
+            alphabet = Alphabet.from_h3(alphabet_id, Cover(areas.whole).cells(resolution))
     elif center is not None and rings is not None and resolution is not None:
         from geoldp.geo.cover import disc
 
@@ -110,7 +120,7 @@ def command(
         click.echo(f"  {alphabet.kind}: {'; '.join(alphabet.cells[:_CELLS_SHOWN])}{more}")
     if alphabet.is_map:
         _describe_map(alphabet)
-    _warn_of_overlaps(overlaps)
+    warn(notes)
     click.echo(f"Next: geoldp protocol ID --alphabet {alphabet.id} --epsilon E")
 
 
@@ -141,15 +151,5 @@ def _describe_map(alphabet: "Alphabet") -> None:
         click.echo(
             "Warning: these cells lie in the Antarctic. If you meant elsewhere, latitude and longitude are "
             "swapped: GeoJSON puts longitude first, and --center latitude.",
-            err=True,
-        )
-
-
-def _warn_of_overlaps(overlaps: list["Overlap"]) -> None:
-    if overlaps:
-        kept_by, lost_by, area = max(overlaps, key=lambda overlap: overlap.area_km2)
-        click.echo(
-            f"Warning: districts overlap (pairs: {len(overlaps):,}), and the smaller of two keeps what they "
-            f"share. The most is {area:.3g} km2 of {lost_by!r}, which counts for {kept_by!r}.",
             err=True,
         )

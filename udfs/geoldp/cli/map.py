@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from geoldp.cli.boundary_options import layer_option, warn
 from geoldp.project import Project
 
 
@@ -17,9 +18,12 @@ from geoldp.project import Project
 @click.option(
     "--boundary",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="GeoJSON whose borders are drawn over the cells.",
+    help="A file of polygons whose borders are drawn over the cells.",
 )
-@click.option("--name-property", metavar="NAME", help="The property that names the boundary's features.")
+@layer_option
+@click.option(
+    "--name-property", metavar="NAME", multiple=True, help="The property that names the boundary's features."
+)
 @click.option("--regions", "region_set", metavar="SET", help="Draw this region set, or open a page on it.")
 @click.option(
     "--basemap", metavar="URL", help="Street tiles for a page, such as https://HOST/{z}/{x}/{y}.png."
@@ -63,5 +67,4 @@ def command(output: Path, period: datetime | None, where: tuple[str, ...], **opt
     health = [
         f"{latest.label}: {each.detail}" if each.period_start else each.detail for each in latest.warnings
     ]
-    for note in (*health, *written.notes):
-        click.echo(f"Warning: {note}", err=True)
+    warn((*health, *written.notes))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from geoldp.cli.boundary_options import layer_option, warn
 from geoldp.cli.design_options import design_options, take_crowd, take_settings
 from geoldp.cli.printing import plan_report
 from geoldp.device.crowd import BATCH_DAYS
@@ -32,8 +33,9 @@ if TYPE_CHECKING:
 @click.option(
     "--boundary",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="GeoJSON polygons. Compares resolutions and mechanisms.",
+    help="A file of polygons. Compares resolutions and mechanisms.",
 )
+@layer_option
 @click.option("--resolution", type=click.IntRange(0, 15), help="With --boundary: consider only this one.")
 @click.option(
     "--devices",
@@ -61,6 +63,7 @@ def command(
     alphabet_size: int | None,
     alphabet_ids: tuple[str, ...],
     boundary: Path | None,
+    boundary_layer: str | None,
     resolution: int | None,
     reports: int | None,
     epsilon: float | None,
@@ -81,6 +84,8 @@ def command(
         raise click.UsageError("Give exactly one of --alphabet-size, --alphabet and --boundary.")
     if boundary is None and resolution is not None:
         raise click.UsageError("--resolution needs --boundary.")
+    if boundary is None and boundary_layer is not None:
+        raise click.UsageError("--boundary-layer needs --boundary.")
     if boundary is not None and (options["single_bit"] or options["max_ticks"] is not None):
         raise click.UsageError("--single-bit and --max-ticks are for labels, not for a --boundary.")
     request = take_crowd(options, period or "week", max_reports)
@@ -105,7 +110,9 @@ def command(
             )
         givens = (design, request, epsilon, reports or request.crowd, target_se)
         grid, both = (
-            plan_crowd_map(_grids(boundary, resolution), *givens) if boundary else (None, plan_crowd(*givens))
+            plan_crowd_map(_grids(boundary, boundary_layer, resolution), *givens)
+            if boundary
+            else (None, plan_crowd(*givens))
         )
         if as_json:
             click.echo(json.dumps(crowd_plan_report.as_json(both, population, grid), indent=2))
@@ -121,7 +128,9 @@ def command(
         from geoldp.cli.printing import map_plan_report
         from geoldp.planning.map_plan import plan_map
 
-        comparison = plan_map(_grids(boundary, resolution), design, epsilon, reports, target_se)
+        comparison = plan_map(
+            _grids(boundary, boundary_layer, resolution), design, epsilon, reports, target_se
+        )
         if as_json:
             click.echo(json.dumps(map_plan_report.as_json(comparison, population), indent=2))
         else:
@@ -135,9 +144,11 @@ def command(
         click.echo("\n".join(plan_report.describe(plan, population)))
 
 
-def _grids(boundary: Path, resolution: int | None) -> "list[Grid]":
+def _grids(boundary: Path, layer: str | None, resolution: int | None) -> "list[Grid]":
     from geoldp.geo.boundary import read_boundary
     from geoldp.geo.cover import Cover
     from geoldp.planning.map_plan import grids
 
-    return grids(Cover(read_boundary(boundary)), resolution)
+    areas = read_boundary(boundary, layer=layer)
+    warn(areas.notes)
+    return grids(Cover(areas.whole), resolution)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from geoldp.cli.boundary_options import layer_option, warn
 from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.project import Project
 
@@ -15,16 +16,29 @@ from geoldp.project import Project
     "--boundary",
     required=True,
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="GeoJSON with one or more features for each region.",
+    help="A file with one or more features for each region.",
 )
-@click.option("--name-property", required=True, metavar="NAME", help="The property that names a feature.")
-def command(region_set: str, alphabet_id: str, boundary: Path, name_property: str) -> None:
+@layer_option
+@click.option(
+    "--name-property",
+    required=True,
+    multiple=True,
+    metavar="NAME",
+    help="The property that names a feature. May be repeated.",
+)
+def command(
+    region_set: str,
+    alphabet_id: str,
+    boundary: Path,
+    boundary_layer: str | None,
+    name_property: tuple[str, ...],
+) -> None:
     """Group a map's cells into named regions.
 
     Each hexagon or district goes to the one region that holds most of it. The rows go to the regions seed,
     and the next build fills ldp__region_estimates.
     """
-    from geoldp.geo.boundary import read_named_boundaries
+    from geoldp.geo.boundary import read_boundary
     from geoldp.geo.regions import assign_cells
     from geoldp.project.seeds.regions import check_region_set
     from geoldp.project.seeds.store import add_regions, read_alphabet
@@ -33,7 +47,9 @@ def command(region_set: str, alphabet_id: str, boundary: Path, name_property: st
     project = Project.current()
     check_region_set(region_set)
     alphabet = read_alphabet(project, alphabet_id)
-    found = assign_cells(alphabet, read_named_boundaries(boundary, name_property))
+    areas = read_boundary(boundary, name_property, boundary_layer)
+    warn(areas.notes)
+    found = assign_cells(alphabet, areas.by_name)
     regions = [region for region in found if region.cells]
     cells = {region.name: region.cells for region in regions}
     shares = {region.name: (region.outside, region.missed) for region in regions}

@@ -14,14 +14,14 @@ from geoldp.device.errors import InvalidInput
 from geoldp.geo.geometry import Shape, area_km2, polygons_of, repaired
 
 
-class Overlap(NamedTuple):
+class _Overlap(NamedTuple):
     kept_by: str
     lost_by: str
     area_km2: float
 
 
-def district_alphabet(alphabet_id: str, boundaries: Mapping[str, Shape]) -> tuple[Alphabet, list[Overlap]]:
-    """Where two boundaries overlap, the smaller keeps the place: a park stays a park inside its borough."""
+def district_alphabet(alphabet_id: str, boundaries: Mapping[str, Shape]) -> tuple[Alphabet, list[str]]:
+    """The alphabet, and notes. Of two that overlap the smaller keeps the place, as a park in a borough."""
     names, shapes = list(boundaries), np.array(list(boundaries.values()))
     if len(names) >= MAX_CELLS:
         raise InvalidInput(f"There are {len(names):,} districts, and the limit is {MAX_CELLS - 1:,}.")
@@ -34,7 +34,7 @@ def district_alphabet(alphabet_id: str, boundaries: Mapping[str, Shape]) -> tupl
     for larger, smaller in shapely.STRtree(shapes).query(shapes, predicate="intersects").T.tolist():
         if rank[smaller] < rank[larger] and not shapes[larger].touches(shapes[smaller]):
             shared = polygons_of(own[larger].intersection(shapes[smaller]))
-            overlaps.append(Overlap(names[smaller], names[larger], float(area_km2(shared).sum())))
+            overlaps.append(_Overlap(names[smaller], names[larger], float(area_km2(shared).sum())))
             own[larger] = own[larger].difference(shapes[smaller])
     texts = {}
     for name, shape in zip(names, own, strict=True):
@@ -44,7 +44,18 @@ def district_alphabet(alphabet_id: str, boundaries: Mapping[str, Shape]) -> tupl
             covering = " and ".join(repr(each.kept_by) for each in overlaps if each.lost_by == name)
             cause = f"is covered by {covering}" if covering else "is under a centimetre wide"
             raise InvalidInput(f"The district {name!r} {cause}, so no place would count for it. Remove it.")
-    return Alphabet.from_districts(alphabet_id, texts), overlaps
+    return Alphabet.from_districts(alphabet_id, texts), _overlap_notes(overlaps)
+
+
+def _overlap_notes(overlaps: Sequence[_Overlap]) -> list[str]:
+    """One line at most, since borders that were drawn twice overlap in slivers all along."""
+    if not overlaps:
+        return []
+    kept_by, lost_by, area = max(overlaps, key=lambda overlap: overlap.area_km2)
+    return [
+        f"districts overlap (pairs: {len(overlaps):,}), and the smaller of two keeps what they share. "
+        f"The most is {area:.3g} km2 of {lost_by!r}, which counts for {kept_by!r}."
+    ]
 
 
 def outlines(shapes: Sequence[str]) -> Shape:

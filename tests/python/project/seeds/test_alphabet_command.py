@@ -38,6 +38,9 @@ def h3_overlap(geometry, resolution=8):
         polygon([[*point, 12.5] for point in BOX]),
         polygon([[*point, 12.5, 7][: 2 + at] for at, point in enumerate(BOX)]),
         feature(polygon(BOX)),
+        [feature(polygon(BOX))],
+        collection(None, polygon(BOX), feature({"type": "Point", "coordinates": []})),
+        polygon([[str(x), str(y)] for x, y in BOX]),
         *[
             in_crs(polygon(BOX), name)
             for name in ("urn:ogc:def:crs:OGC:1.3:CRS84", "EPSG:4326", "EPSG::4269")
@@ -121,9 +124,14 @@ def test_no_point_of_a_random_box_falls_in_other(author):
         (polygon([[0, 0], [1, 1], [2, 2], [0, 0]]), "no Polygon"),
         (collection(feature({"type": "Point", "coordinates": [0, 0]})), "no Polygon"),
         (collection(feature(polygon(BOX)), 7), "feature 2 is not GeoJSON"),
-        (in_crs(collection(feature(polygon(BOX))), "urn:ogc:def:crs:EPSG::4807"), "EPSG::4807"),
+        (in_crs(collection(feature(polygon(BOX))), "urn:ogc:def:crs:EPSG::999999"), "EPSG:999999"),
+        (in_crs(collection(feature(polygon(BOX))), "our grid"), "our grid"),
+        (polygon(BOX, [[0, 0], [1, None], [1, 1], [0, 0]]), "pairs of numbers"),
+        ({"type": "MultiPolygon", "coordinates": [[BOX], ISLAND]}, "pairs of numbers"),
+        (collection(feature(polygon(BOX)), feature({"type": "Circle"})), "Unsupported geometry"),
         (collection(feature(in_crs(polygon(BOX), "EPSG:4230"))), "EPSG:4230"),
-        ({"type": "linestring", "coordinates": BOX}, "no Polygon"),
+        ({"type": "LineString", "coordinates": BOX}, "no Polygon"),
+        ({"type": "linestring", "coordinates": BOX}, "cannot be read"),
         (polygon(), "no Polygon"),
         ({"type": "Topology"}, "'Topology'"),
         (polygon(ring(-17, -35, 51, 37)), "Resolution 4 needs about"),
