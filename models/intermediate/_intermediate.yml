@@ -85,6 +85,7 @@ models:
           name: int_ldp__report_tallies_has_sound_rows
           arguments:
             key: protocol_id, report_date, reason, payload_index
+            numbered_by: payload_index
             rule: n_reports is null or least(n_reports, n_votes, n_without_fingerprint) >= 0
     columns:
       - *protocol_id
@@ -234,6 +235,7 @@ models:
           name: int_ldp__cell_estimates_has_sound_rows
           arguments:
             key: protocol_id, period_start, cell_index
+            numbered_by: cell_index
             rule: support_count between 0 and n_reports
             finite: [estimated_count, variance_constant, variance_linear, variance_quadratic]
             interval_of: estimated_count
@@ -496,6 +498,7 @@ models:
           name: int_ldp__cell_releases_has_sound_rows
           arguments:
             key: protocol_id, period_start, cell_index
+            numbered_by: cell_index
             rule: >
               p_value between 0 and 1
               and (not is_released or released_low <= released_count and released_high between released_count and 1e300)
@@ -530,6 +533,7 @@ models:
           name: int_ldp__changes_has_sound_rows
           arguments:
             key: protocol_id, period_start, cell_index, part_name, region_set, region
+            numbered_by: cell_index
             rule: p_value between 0 and 1.003 # the error of ldp_normal_tail
             finite: [share_change, standard_error]
     columns:

@@ -24,6 +24,7 @@ models:
           name: ldp__smoothed_cells_has_sound_rows
           arguments:
             key: protocol_id, period_start, cell_index
+            numbered_by: cell_index
             rule: smoothed_count >= 0 and isfinite(smoothed_count)
     columns:
       - name: protocol_id

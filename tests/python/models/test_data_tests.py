@@ -20,11 +20,19 @@ def sound_rows(name, change):
     return f"{table}_has_sound_rows", f"update {table} set {change} where {one_row}"
 
 
+def stored_twice(table):
+    """The rows that were computed together with its first."""
+    key = {"int_ldp__trends": "protocol_id", "int_ldp__report_tallies": "report_date"}.get(
+        table, "period_start"
+    )
+    rows = f"from {table} where {key} = (select {key} from {table} limit 1)"
+    return f"{table}_has_sound_rows", f"insert into {table} {rows}"
+
+
 BREAKS = [
-    *(
-        (f"int_ldp__{name}_has_sound_rows", f"insert into int_ldp__{name} from int_ldp__{name} limit 1")
-        for name in KEYED
-    ),
+    *(stored_twice(f"int_ldp__{name}") for name in KEYED),
+    stored_twice("ldp__smoothed_cells"),
+    stored_twice("ldp__quantiles"),
     *(
         sound_rows(name, change)
         for name in INTERVALS
