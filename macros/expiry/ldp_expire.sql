@@ -3,8 +3,10 @@
     {%- set cut = geoldp.ldp_freeze(before, force) -%}
     {%- do adapter.commit() -%}
     {%- do log(
-        'The days before ' ~ cut ~ ' are frozen. You may now delete their reports, whole days at a time, and those '
-        ~ 'with no usable date that were loaded before then. The next run drops their ids from the models.', info=true
+        'The days before ' ~ cut ~ ' are frozen. This statement deletes their reports, and those with no usable date '
+        ~ 'that were loaded before then. The next run drops their ids from the models.\n'
+        ~ geoldp.ldp_delete_statement(geoldp.ldp_input('ldp_reports'), cut),
+        info=true
     ) -%}
 {% endmacro %}
 

@@ -19,7 +19,7 @@
         select
             {{ also ~ ',' if also }}
             {%- for name in names %}
-            {{ geoldp.ldp_local_report_date(types) if has_instants and name == 'report_date'
+            {{ geoldp.ldp_local_report_date(types, 'ldp_time_zone') if has_instants and name == 'report_date'
                 else geoldp.ldp_report_column(name, types) }} as {{ name }}{{ ',' if not loop.last }}
             {%- endfor %}
         from {{ reports }}
@@ -32,21 +32,21 @@
 {%- endmacro %}
 
 
-{# An instant's date in ldp_time_zone, where there is one. A date, or a midnight with no zone, is local already. #}
-{% macro ldp_local_report_date(types) -%}
+{# An instant's date in a time zone, unless that is null. A date, or a midnight with no zone, is local already. #}
+{% macro ldp_local_report_date(types, zone) -%}
     {%- set column, family = types.report_date.sql, types.report_date.family -%}
     {%- set text = 'trim(' ~ geoldp.ldp_text(column) ~ ')' -%}
     {%- set utc_date = geoldp.ldp_report_column('report_date', types) -%}
     {%- set time = geoldp.ldp_read_microseconds(text) if family == 'text' else geoldp.ldp_microseconds(column) -%}
     case
-        when ldp_time_zone is null then {{ utc_date }}
+        when {{ zone }} is null then {{ utc_date }}
         {%- if family == 'text' %}
         when {{ geoldp.ldp_matches(text, '.{10}([T ][0:.]+)?') }} then {{ utc_date }}
         {%- elif family == 'time' %}
         when {{ time }} % 86400000000 = 0 then {{ utc_date }}
         {%- endif %}
         when {{ utc_date }} between date '1970-01-01' and date '2199-12-31'
-            then {{ geoldp.ldp_local_date('cast(floor((' ~ time ~ ') / 1000000) as bigint)', 'ldp_time_zone') }}
+            then {{ geoldp.ldp_local_date('cast(floor((' ~ time ~ ') / 1000000) as bigint)', zone) }}
     end
 {%- endmacro %}
 

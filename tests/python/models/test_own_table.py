@@ -68,7 +68,8 @@ def test_it_recovers_when_the_ids_become_uuids(warehouse):
 def test_frozen_rows_count_once_until_their_owner_deletes_them_and_after(warehouse):
     before, reports = set(warehouse.execute(TALLIES)), f"from '{warehouse.project.root}/reports.parquet'"
     late = " union all by name select 'poll' as protocol_id, date '2024-01-01' as report_date, 0 as value"
-    assert "nothing was deleted" in warehouse.geoldp("expire", "--before", "2024-01-02").output
+    said = warehouse.geoldp("expire", "--before", "2024-01-02").output
+    assert "nothing was deleted" in said and "\ndelete from read_parquet(" in said
     export(warehouse, "reports", reports + late)
     assert tallies(warehouse) == before | {("2024-01-01", "expired_day", 1)}
     export(warehouse, "reports", f"{reports} where report_date >= '2024-01-02'")

@@ -70,13 +70,17 @@ def write_seeds(folder, projects):
     authored.set_setting("two_coin", "population", 400)
     add_regions(authored.project, "halves", "city", {"inner": CITY.cells[:7], "Outer": CITY.cells[7:19]})
     add_regions(authored.project, "banks", "wards", {"left": WARDS.cells[:2]}, {"left": (0.25, 0.1)})
-    types = (authored.project.root / "seeds" / "_seeds.yml").read_text()
     for project in projects:
-        (project.root / "seeds" / "_seeds.yml").write_text(types.replace("name: ldp_", "name: our_"))
-        for name in ("alphabets", "protocols", "regions"):
-            shutil.copy(authored.project.seed(f"ldp_{name}"), project.seed(f"ldp_{name}"))
+        copy_seeds(authored.project, project)
         settings = project.root / "dbt_project.yml"
         settings.write_text(settings.read_text().replace("vars:", "vars:\n  ldp_tallies: app.tallies"))
+
+
+def copy_seeds(authored, consumer):
+    types = (authored.root / "seeds" / "_seeds.yml").read_text()
+    (consumer.root / "seeds" / "_seeds.yml").write_text(types.replace("name: ldp_", "name: our_"))
+    for name in ("alphabets", "protocols", "regions"):
+        shutil.copy(authored.seed(f"ldp_{name}"), consumer.seed(f"ldp_{name}"))
 
 
 def batches():

@@ -21,6 +21,7 @@ class Expiry:
     cut: date  # An earlier expiry may have gone further than this one was asked to.
     n_removed: int | None  # None if the reports are in the project's own table, which is left alone.
     n_kept: int
+    statement: str  # What deletes the expired reports from such a table.
 
 
 def expire(
@@ -43,12 +44,18 @@ def expire(
         status("freezing the tallies")
         operation = "geoldp.ldp_expire_and_delete" if is_ours else "geoldp.ldp_expire"
         arguments = json.dumps({"before": before if isinstance(before, int) else str(before), "force": force})
-        run_dbt(project, ["run-operation", operation, "--args", arguments])
+        said: list[str] = []
+        run_dbt(
+            project,
+            ["run-operation", operation, "--args", arguments],
+            listener=lambda event: said.extend(event.info.msg.splitlines()),
+        )
         run_dbt(project, ["run", "--select", *_HOLDING_IDS, "--exclude", *_READ_BY_THE_FREEZE], status)
         status("rewriting the warehouse")
         _rewrite(project)
         n_kept, cut = _ask(project, _N_REPORTS), _ask(project, "select max(expired_before) from ldp_expiries")
-    return Expiry(cut, n_before - n_kept if is_ours else None, n_kept)
+    statement = next((line for line in said if line.startswith("delete from")), "")
+    return Expiry(cut, n_before - n_kept if is_ours else None, n_kept, statement)
 
 
 def _ask(project: Project, query: str) -> Any:

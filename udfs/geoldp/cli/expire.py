@@ -32,7 +32,8 @@ def command(before: datetime | None, keep_days: int | None, force: bool) -> None
         expiry = expire(Project.current(), cut, force, status)
     click.echo(f"The days before {expiry.cut} are frozen.")
     if expiry.n_removed is None:
-        click.echo("The var ldp_reports names your own table, so nothing was deleted. You may now do that.")
+        click.echo("The var ldp_reports names your own table, so nothing was deleted. This does that:")
+        click.echo(expiry.statement)
     else:
         click.echo(
             f"Removed {counted(expiry.n_removed, 'report')} from warehouse.duckdb, "
