@@ -12,7 +12,11 @@ HEAVY = {"dbt", "duckdb", "matplotlib", "pandas", "pyarrow", "scipy", "shapely"}
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [(["-c", "import geoldp"], HEAVY | {"numpy", "h3"}), (["-m", "geoldp", "--help"], HEAVY)],
+    [
+        (["-c", "import geoldp"], HEAVY | {"numpy", "h3"}),
+        (["-c", "from geoldp import Device, Outbox, Protocol"], HEAVY | {"jinja2"}),
+        (["-m", "geoldp", "--help"], HEAVY),
+    ],
 )
 def test_starting_imports_nothing_heavy(arguments, unwanted):
     done = subprocess.run(

@@ -3,9 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from geoldp.device.errors import BudgetExhausted, DamagedState, GeoldpError, InvalidInput
+from geoldp.device.errors import BudgetExhausted, DamagedState, GeoldpError, GeoldpWarning, InvalidInput
 
 if TYPE_CHECKING:
+    from geoldp.api.estimates import estimate as estimate
+    from geoldp.api.results import Results as Results
     from geoldp.device.alphabet import Alphabet as Alphabet
     from geoldp.device.device import Device as Device
     from geoldp.device.outbox import Outbox as Outbox
@@ -20,9 +22,11 @@ _MODULES = {
     "Endpoint": "device.upload",
     "Outbox": "device.outbox",
     "Protocol": "device.protocol",
+    "Results": "api.results",
     "UploadFailed": "device.upload",
+    "estimate": "api.estimates",
 }
-__all__ = ["BudgetExhausted", "DamagedState", "GeoldpError", "InvalidInput", *_MODULES]
+__all__ = ["BudgetExhausted", "DamagedState", "GeoldpError", "GeoldpWarning", "InvalidInput", *_MODULES]
 
 
 def __getattr__(name: str) -> object:

@@ -1,9 +1,10 @@
-"""Writing one protocol's map or bar chart from published.duckdb."""
+"""Drawing one protocol's map or bar chart from the published tables."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from geoldp.page.render import render_html
 from geoldp.project.atomic import draft_of
 from geoldp.results.estimates import ProtocolResults
 from geoldp.results.periods import Period, latest
+from geoldp.results.published import Published
 from geoldp.results.reading import read_results
 from geoldp.text import counted
 
 
 @dataclass(frozen=True)
-class Written:
+class Drawn:
+    content: bytes = field(repr=False)
     periods: tuple[Period, ...]
     notes: tuple[str, ...]
 
@@ -32,12 +35,28 @@ class Written:
         return latest(self.periods)
 
 
-def write_map(
-    published: Path,
+def write_map(published: Path, protocol_id: str, output: Path, **options: Any) -> Drawn:
+    """Write HTML, PNG or GeoJSON, by the output's suffix. The options are those of `draw_map`."""
+    suffix, boundary = output.suffix.lower(), options.get("boundary")
+    if suffix not in (".html", ".png", ".geojson") or output.is_dir():
+        raise InvalidInput(f"--output must name a file that ends in .html, .png or .geojson, not {output}.")
+    if boundary is not None and output.exists() and output.samefile(boundary):
+        raise InvalidInput(f"--output {output} would overwrite the boundary. Choose another name.")
+    drawn = draw_map(published, protocol_id, suffix, **options)
+    try:
+        with draft_of(output) as draft:
+            draft.write_bytes(drawn.content)
+    except OSError as error:
+        raise InvalidInput(f"{output} could not be written: {error.strerror}.") from None
+    return drawn
+
+
+def draw_map(
+    published: Path | Published,
     protocol_id: str,
-    output: Path,
+    suffix: str,
     *,
-    boundary: Path | None = None,
+    boundary: Any = None,
     boundary_layer: str | None = None,
     name_property: str | Sequence[str] = (),
     period: date | None = None,
@@ -49,13 +68,8 @@ def write_map(
     region_set: str | None = None,
     basemap: str | None = None,
     attribution: str | None = None,
-) -> Written:
-    """Write HTML, PNG or GeoJSON, by the output's suffix. `period` is any day in the one period to draw."""
-    suffix = output.suffix.lower()
-    if suffix not in (".html", ".png", ".geojson") or output.is_dir():
-        raise InvalidInput(f"--output must name a file that ends in .html, .png or .geojson, not {output}.")
-    if boundary is not None and output.exists() and output.samefile(boundary):
-        raise InvalidInput(f"--output {output} would overwrite the boundary. Choose another name.")
+) -> Drawn:
+    """A file of the kind that `suffix` names. `period` is any day in the one period to draw."""
     if layer not in words.LAYERS:
         raise InvalidInput(f"--layer is one of {', '.join(words.LAYERS)}, not {layer!r}.")
     if boundary_layer is not None and boundary is None:
@@ -73,7 +87,7 @@ def write_map(
     )
     views = list_views(results, part)
     view = choose_view(views, where or {}, region_set)
-    if not view.is_map and (suffix == ".geojson" or boundary or tiles or layer != "unbiased"):
+    if not view.is_map and (suffix == ".geojson" or boundary is not None or tiles or layer != "unbiased"):
         raise InvalidInput(
             f"This question of {protocol_id} is not about places, so it has no GeoJSON, boundary, basemap or "
             "layers. Write .html or .png for a bar chart."
@@ -87,15 +101,16 @@ def write_map(
             "--include-strays shows them."
         )
     borders = []
-    if boundary:
+    if boundary is not None:
         areas = read_boundary(boundary, name_property, boundary_layer)
         borders = [Border(*feature) for feature in areas.features]
         notes += areas.notes
     atlas = Atlas(results, borders, for_tiles=tiles is not None)
-    if boundary and suffix == ".geojson":
+    if boundary is not None and suffix == ".geojson":
         notes.append("GeoJSON holds only the cells. Open the boundary as a layer of its own.")
-    elif boundary and not atlas.boundary:
-        notes.append(f"{boundary} lies far from the cells and is not drawn. GeoJSON puts longitude first.")
+    elif boundary is not None and not atlas.boundary:
+        named = boundary if isinstance(boundary, str | Path) else "The boundary"
+        notes.append(f"{named} lies far from the cells and is not drawn. GeoJSON puts longitude first.")
 
     title = title or protocol_id
     if suffix == ".geojson":
@@ -110,12 +125,7 @@ def write_map(
 
         content, font_notes = render_png(results, view, atlas, title=title, layer=layer)
         notes += font_notes
-    try:
-        with draft_of(output) as draft:
-            draft.write_bytes(content)
-    except OSError as error:
-        raise InvalidInput(f"{output} could not be written: {error.strerror}.") from None
-    return Written(results.periods, tuple(notes))
+    return Drawn(content, results.periods, tuple(notes))
 
 
 def _check_layer(results: ProtocolResults, view: View, layer: str) -> None:

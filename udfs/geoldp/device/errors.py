@@ -15,3 +15,7 @@ class BudgetExhausted(GeoldpError):
 
 class DamagedState(GeoldpError):
     """A device's state file cannot be trusted, so no report can be made from it."""
+
+
+class GeoldpWarning(UserWarning):
+    """Something that a command would print as a warning, such as reports that were rejected."""

@@ -28,6 +28,7 @@ from geoldp.files.content import (
 )
 from geoldp.files.conversions import trimmed
 from geoldp.files.engine import Connection, first_line, identifier, literal, shown
+from geoldp.files.frames import Frame
 from geoldp.files.header import MAX_COLUMNS, SEPARATORS, Header, find_header, name_key
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Column:
 @dataclass(frozen=True)
 class Source:
     connection: Connection
-    path: Path
+    path: Path | Frame
     columns: tuple[Column, ...]
     scan: str
     row_number: str
@@ -89,12 +90,18 @@ class Source:
 
 @contextmanager
 def open_source(
-    connection: Connection, path: Path, expected: Sequence[str], copies: Path | None = None
+    connection: Connection, path: Path | Frame, expected: Sequence[str], copies: Path | None = None
 ) -> Iterator[Source]:
     """Open a file for queries. Inside the block, a reader's failure becomes a message about the file.
 
     A file that must be copied first goes to the folder `copies`, or else to the system's temporary one.
     """
+    if isinstance(path, Frame):
+        try:
+            yield _frame(connection, path)
+        except (duckdb.NotImplementedException, duckdb.InvalidInputException) as error:
+            raise InvalidInput(f"{path} cannot be read as a table ({first_line(error)}).") from None
+        return
     file_format = find_format(path)
     header = find_header(path, expected) if file_format == "delimited" else None
     with tempfile.TemporaryDirectory(prefix="geoldp-", dir=copies) as scratch:
@@ -169,6 +176,25 @@ def _parquet(connection: Connection, path: Path, scan: str) -> Source:
         for name, kind, *_ in connection.execute(f"describe from {scan}").fetchall()
     )
     return Source(connection, path, columns, scan, "file_row_number + 1")
+
+
+def _frame(connection: Connection, frame: Frame) -> Source:
+    import numpy as np
+
+    # DuckDB would rename one of two columns that differ only in case, and so hide the clash.
+    fields = [f"field_{place}" for place in range(frame.table.num_columns)]
+    if not fields:
+        raise InvalidInput(f"{frame} has no columns.")
+    numbers = np.arange(1, frame.table.num_rows + 1)
+    connection.register(
+        "ldp_frame", frame.table.rename_columns(fields).append_column("ordinality", [numbers])
+    )
+    described = connection.execute("describe ldp_frame").fetchall()
+    columns = tuple(
+        Column(name, kind, trimmed(field) if kind == "VARCHAR" else field)
+        for name, (field, kind, *_) in zip(frame.table.column_names, described, strict=False)
+    )
+    return Source(connection, frame, columns, "ldp_frame", "ordinality")
 
 
 def _json(connection: Connection, path: Path, reader: str) -> Source:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from geoldp.device.errors import InvalidInput
@@ -109,19 +110,26 @@ def _load_file(
         with open_reports(connection, content.path, reading) as reports, transaction(connection):
             if not again and "report_id" not in reports.columns:
                 history.refuse_if_grown(content)
-            rows = f"""select *, timestamp '{loaded_at}' as loaded_at, row_number() over () as load_position
-                from ({_without_order(reports)})"""
-            [(n_reports,)] = connection.execute(f"insert into ldp_reports by name {rows}").fetchall()
+            rows = f"select *, row_number() over () as load_position from ({_without_order(reports)})"
+            n_reports = store_rows(reports, rows, loaded_at)
             stored = f"from ldp_reports where loaded_at = '{loaded_at}'"
             warnings = review(reports, stored, n_reports) + on_tallied_days(connection, stored)
             history.record(content, loaded_at, n_reports, is_partitioned=reports.is_partitioned)
-            if not reports.was_sealed:  # Which protocols are shuffled is for the build to say.
-                connection.execute("insert into ldp_unsealed_loads values (?)", [loaded_at])
             return Loaded(content.path, n_reports, warnings)
     except EmptyFile:
         with transaction(connection):
             history.record(content, loaded_at, 0, is_partitioned=False)
         return Loaded(content.path, 0)
+
+
+def store_rows(reports: ReportFile, rows: str, loaded_at: datetime) -> int:
+    """Appends the query `rows`, of the report columns and load_position, as one load. Returns how many."""
+    connection = reports.source.connection
+    timed = f"select *, timestamp '{loaded_at}' as loaded_at from ({rows})"
+    [(n_rows,)] = connection.execute(f"insert into ldp_reports by name {timed}").fetchall()
+    if not reports.was_sealed:  # Which protocols are shuffled is for the build to say.
+        connection.execute("insert into ldp_unsealed_loads values (?)", [loaded_at])
+    return int(n_rows)
 
 
 def _without_order(reports: ReportFile) -> str:

@@ -14,6 +14,7 @@ from geoldp.device.names import check_id
 from geoldp.files.conversions import as_index_list, as_integer, as_text, as_uuid, unless_missing
 from geoldp.files.dates import as_local_date, as_moment, year_last_formats
 from geoldp.files.engine import Connection, literal, shown
+from geoldp.files.frames import Frame
 from geoldp.files.locations import location_columns
 from geoldp.files.source import ROW_NUMBER, Column, Source, open_source
 
@@ -42,6 +43,7 @@ class Reading:
     open_sealed: Opener | None = None  # Turns a batch's SEALED_COLUMNS into report columns.
     tallies: bool = False  # Each row stands for n_reports reports.
     time_zones: Mapping[str, str] = field(default_factory=dict)  # By protocol id.
+    default_protocol_id: str | None = None  # For a table with no such column.
 
     def __post_init__(self) -> None:
         if self.protocol_id is not None:
@@ -65,7 +67,7 @@ def partition_values(path: Path) -> dict[str, str]:
 
 
 @contextmanager
-def open_reports(connection: Connection, path: Path, reading: Reading) -> Iterator[ReportFile]:
+def open_reports(connection: Connection, path: Path | Frame, reading: Reading) -> Iterator[ReportFile]:
     with open_source(connection, path, (*REPORT_COLUMNS, "n_reports")) as source:
         if locations := location_columns(source.columns):
             raise InvalidInput(
@@ -105,7 +107,9 @@ def _read_reports(source: Source, reading: Reading) -> ReportFile:
             f"{source.path} has a column n_reports. If its rows are counts, pass --tallies. "
             "If each is one report, drop or rename that column."
         )
-    folders = partition_values(source.path)
+    folders = partition_values(source.path) if isinstance(source.path, Path) else {}
+    if reading.default_protocol_id is not None:
+        folders.setdefault("protocol_id", reading.default_protocol_id)
     found = {name: Column(name, "VARCHAR", literal(text)) for name, text in folders.items()} | own
     if "report_date" not in found:
         raise source.lacks("report_date")

@@ -1,6 +1,7 @@
 """Reads what a protocol asks about: its parts, and the region sets that group their values."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import h3
@@ -21,8 +22,10 @@ def read_parts(published: Published, protocol_id: str) -> tuple[Axis, ...]:
     )
 
 
-def read_region_sets(published: Published, protocol_id: str, part: Axis) -> list[Axis]:
-    """The named sets, coarsest first, and then the H3 parents, finest first."""
+def read_region_sets(
+    published: Published, protocol_id: str, part: Axis, also: Iterable[str] = ()
+) -> list[Axis]:
+    """The named sets, coarsest first, then the H3 parents of the build or in `also`, finest first."""
     if "ldp__region_estimates" not in published.tables:
         return []
     sets = sorted(_named_sets(published, protocol_id, part), key=lambda axis: len(axis.values))
@@ -30,7 +33,8 @@ def read_region_sets(published: Published, protocol_id: str, part: Axis) -> list
         estimated = published.rows(
             "select distinct region_set from ldp__region_estimates where protocol_id = ?", protocol_id
         )
-        resolutions = [int(name.removeprefix("h3_res_")) for (name,) in estimated if name[:7] == "h3_res_"]
+        names = {*also, *(name for (name,) in estimated)}
+        resolutions = [int(name.removeprefix("h3_res_")) for name in names if name[:7] == "h3_res_"]
         sets += filter(None, (_parents(part, resolution) for resolution in sorted(resolutions, reverse=True)))
     return sets
 

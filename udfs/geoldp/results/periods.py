@@ -51,12 +51,11 @@ def span(first: date, last: date) -> str:
     return f"{first.day} {first:%b}{year} to {ending}"
 
 
-def read_periods(published: Published, protocol_id: str) -> list[Period]:
-    health = published.rows(
-        """select cast(period_start as date), check_name, status, detail from ldp__health
-        where protocol_id = ? and status <> 'ok' order by status, check_name""",
-        protocol_id,
-    )
+def read_periods(published: Published, protocol_id: str, *, warned: bool = True) -> list[Period]:
+    """Without `warned` they have no warnings, and ldp__health need not exist."""
+    problems = """select cast(period_start as date), check_name, status, detail from ldp__health
+        where protocol_id = ? and status <> 'ok' order by status, check_name"""
+    health = published.rows(problems, protocol_id) if warned else []
     rows = published.rows(
         f"""select cast(period_start as date), cast(cells.period_end as date), first_day, last_day, n_days,
             periods.is_partial, periods.is_latest, periods.is_stray,

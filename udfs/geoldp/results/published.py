@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.engine import Connection, first_line
+from geoldp.files.engine import Connection, first_line, shown
 from geoldp.project import ProjectBusy
 from geoldp.results.published_format import FORMAT_VERSION
 
@@ -35,9 +35,23 @@ class Published:
         rows = (dict(zip(self.tables[table], row, strict=True)) for row in self.rows(f"from {table}"))
         return [row for row in rows if protocol_id is None or row["protocol_id"] == protocol_id]
 
+    def protocol(self, protocol_id: str) -> dict[str, Any]:
+        """Its row of ldp__protocols."""
+        protocols = {row["protocol_id"]: row for row in self.records("ldp__protocols")}
+        if protocol_id not in protocols:
+            raise InvalidInput(
+                f"The last build has no protocol {shown(protocol_id)}. "
+                f"It has: {', '.join(sorted(protocols)) or 'none'}. Run `geoldp build` after adding one."
+            )
+        return protocols[protocol_id]
+
 
 @contextmanager
-def open_published(published: Path) -> Iterator[Published]:
+def open_published(published: Path | Published) -> Iterator[Published]:
+    """One that is open already stays open."""
+    if isinstance(published, Published):
+        yield published
+        return
     if not published.is_file():
         raise InvalidInput(f"There is no {published}. Run `geoldp build` first.")
     try:

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.engine import shown
 from geoldp.results.axes import read_parts, read_region_sets
 from geoldp.results.estimates import Axis, Estimates, ProtocolResults, Quantile, State, Table
 from geoldp.results.grid import Grid, Keys, read_grid
@@ -24,17 +23,16 @@ MAX_ESTIMATES = 5_000_000
 
 
 def read_results(
-    path: Path, protocol_id: str, *, day: date | None, latest_only: bool, with_strays: bool = False
+    source: Path | Published,
+    protocol_id: str,
+    *,
+    day: date | None,
+    latest_only: bool,
+    with_strays: bool = False,
 ) -> ProtocolResults:
     """The period that holds `day`; without one, the latest period or all of them."""
-    with open_published(path) as published:
-        protocols = {row["protocol_id"]: row for row in published.records("ldp__protocols")}
-        if protocol_id not in protocols:
-            raise InvalidInput(
-                f"The last build has no protocol {shown(protocol_id)}. "
-                f"It has: {', '.join(sorted(protocols)) or 'none'}. Run `geoldp build` after adding one."
-            )
-        settings = protocols[protocol_id]
+    with open_published(source) as published:
+        settings = published.protocol(protocol_id)
         parts = read_parts(published, protocol_id)
         every = read_periods(published, protocol_id)
         periods = choose_periods(

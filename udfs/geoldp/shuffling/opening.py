@@ -11,7 +11,7 @@ from tqdm import tqdm
 from geoldp.device import envelope
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
-from geoldp.shuffling.parallel import ENVELOPES_A_JOB, on_all_cores, open_envelopes
+from geoldp.shuffling.parallel import ENVELOPES_A_JOB, Starmap, on_all_cores, open_envelopes
 from geoldp.text import counted
 
 # No device can seal this, so a build rejects it and counts it.
@@ -24,6 +24,7 @@ class Opener:
     keys: Sequence[X25519PrivateKey]
     find_protocol: Callable[[str], Protocol]
     say: Callable[[str], None]
+    run: Starmap = on_all_cores
 
     def __call__(self, batch: pa.Table) -> pa.Table:
         """From the columns protocol_id, report_date and sealed, to a report for each row."""
@@ -37,7 +38,9 @@ class Opener:
                 f"wrong private key. Give --private-key the one whose .pub made protocol {protocol.id}."
             )
         info = envelope.label(protocol.id, protocol.fingerprint, day)
-        reports = _open(batch["sealed"].cast(pa.large_string()), keys[protocol.crowd.public_key], info)
+        reports = _open(
+            batch["sealed"].cast(pa.large_string()), keys[protocol.crowd.public_key], info, self.run
+        )
         n, n_bad = reports.num_rows, reports["report_id"].null_count
         if n_bad == n:
             raise InvalidInput(
@@ -69,13 +72,13 @@ def _identify(batch: pa.Table) -> tuple[str, date]:
         ) from None
 
 
-def _open(sealed: pa.ChunkedArray, key: X25519PrivateKey, info: bytes) -> pa.Table:
+def _open(sealed: pa.ChunkedArray, key: X25519PrivateKey, info: bytes, run: Starmap) -> pa.Table:
     """Sorted, since the shuffler knows the order of its batch and the warehouse keeps the order of a load."""
     starts = range(0, len(sealed), ENVELOPES_A_JOB)
     jobs = ((sealed.slice(at, ENVELOPES_A_JOB).to_pylist(), key.private_bytes_raw(), info) for at in starts)
     tables = []
     with tqdm(desc="Opening", total=len(sealed), delay=3, leave=False, disable=None) as progress:
-        for reports in on_all_cores(open_envelopes, jobs):
+        for reports in run(open_envelopes, jobs):
             columns = zip(*(report or (BAD_ENVELOPE, None) for report in reports), strict=True)
             tables.append(pa.table(list(map(list, columns)), schema=_OPENED))
             progress.update(len(reports))

@@ -20,6 +20,7 @@ from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 from geoldp.device.envelope import ENVELOPE_BYTES, SUITE
 
 Result = TypeVar("Result")
+Starmap = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterable[Any]]
 
 ENVELOPES_A_JOB = 5000
 

@@ -1,7 +1,7 @@
 """The core of `geoldp simulate`, on arrays: true answers in, shuffled reports out, a batch at a time."""
 
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import starmap
 from typing import Any
@@ -17,13 +17,11 @@ from geoldp.device.checks import as_indices
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.device.randomness import MAX_BOUND, RandomSource
-from geoldp.shuffling.parallel import ENVELOPES_A_JOB
+from geoldp.shuffling.parallel import ENVELOPES_A_JOB, Starmap
 from geoldp.simulation.rules import Decisions, Fate, Integers, decide
 
 ROWS_A_BATCH = 500_000
 BITS_A_BATCH = 8_000_000
-
-Starmap = Callable[[Callable[..., Any], Iterable[tuple[Any, ...]]], Iterable[Any]]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,82 @@
+"""What the functions of the Python API share: how they read a day, warn, and speak of their options."""
+
+import inspect
+import re
+import warnings
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+from geoldp.device.checks import check_number, shown
+from geoldp.device.decimals import plain
+from geoldp.device.errors import GeoldpWarning, InvalidInput
+from geoldp.device.protocol import Protocol
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+# Other keywords are their option's name, with underscores.
+_KEYWORDS = {"--per": "report_period", "--regions": "region_set", "--column": "columns"}
+
+
+def with_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Messages name the options of the commands. A traceback then also says which keywords those are."""
+
+    @wraps(function)
+    def noting(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        try:
+            return function(*arguments, **keywords)
+        except InvalidInput as error:
+            known = inspect.signature(function).parameters
+            for option in dict.fromkeys(re.findall(r"--[a-z][a-z-]+", str(error))):
+                if (name := _KEYWORDS.get(option, option[2:].replace("-", "_"))) in known:
+                    error.add_note(f"In Python, {option} is the argument `{name}`.")
+            raise
+
+    return noting
+
+
+def warn(messages: Iterable[str]) -> None:
+    """Each points at the first caller outside this package."""
+    package, frame, level = str(Path(__file__).parents[1]), inspect.currentframe(), 1
+    while frame and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    for message in messages:
+        warnings.warn(message, GeoldpWarning, stacklevel=level)
+
+
+def check_protocol(protocol: object) -> None:
+    if not isinstance(protocol, Protocol):
+        raise InvalidInput(
+            f"protocol must be a Protocol, not {shown(protocol)}. Read one with Protocol.from_file."
+        )
+
+
+def check_date_order(order: str | None) -> str | None:
+    if order not in (None, "dmy", "mdy"):
+        raise InvalidInput(f"date_order must be dmy or mdy, not {shown(order)}.")
+    return order
+
+
+def as_day(name: str, day: date | str) -> date:
+    try:
+        found = date.fromisoformat(day) if isinstance(day, str) else day
+        return date(found.year, found.month, found.day)
+    except (ValueError, TypeError, AttributeError):
+        raise InvalidInput(f"{name} must be a date, such as '2026-03-04', not {shown(day)}.") from None
+
+
+def settings_text(
+    *, series: str | None = None, retired_on: date | str | None = None, **numbers: float | None
+) -> dict[str, str]:
+    """The analysis settings that are set, as the protocols seed stores them."""
+    texts = {
+        name: plain(check_number(name, number)) for name, number in numbers.items() if number is not None
+    }
+    if "." in texts.get("population", ""):
+        raise InvalidInput(f"population must be a whole number of devices, not {texts['population']}.")
+    if retired_on is not None:
+        texts["retired_on"] = as_day("retired_on", retired_on).isoformat()
+    return texts | ({} if series is None else {"series": series})
