@@ -33,13 +33,19 @@
 {%- endmacro %}
 
 
-{# A subquery for the reports that have not expired and are not from the future. #}
+{# A subquery for the reports that int_ldp__report_days found to be live: not expired, and not from the future. #}
 {% macro ldp_countable_reports(cut, condition='true') -%}
-    {#- Most tables have none from the future, and testing each row for that would slow every count. -#}
-    {%- set has_future = geoldp.ldp_look_up(ref('int_ldp__report_days'), 'sum(n_future)', 1) > 0 -%}
+    {%- set found = geoldp.ldp_look_up_all(ref('int_ldp__report_days'), 'sum(n_future) as n_future, max(last_load) as last_load') -%}
+    {%- set n_future, last_load = found[0] if found else (1, none) -%}
     (
         select * from {{ ref('stg_ldp__reports') }}
-        where {{ geoldp.ldp_is_live(cut) }} and {{ condition }}{{ ' and not is_future' if has_future }}
+        where {{ geoldp.ldp_is_live(cut) }} and {{ condition }}
+            {#- Most tables have none from the future, and testing each row for that would slow every count. #}
+            {{- ' and not is_future' if n_future != 0 }}
+            {#- A project's own table can grow during a run. Those rows wait for the next. #}
+            {%- if var('ldp_reports', none) and last_load is not none and model.config.materialized != 'view' %}
+            and (load_order is null or load_order <= {{ last_load }})
+            {%- endif %}
     )
 {%- endmacro %}
 

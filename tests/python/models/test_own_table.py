@@ -76,6 +76,18 @@ def test_frozen_rows_count_once_until_their_owner_deletes_them_and_after(warehou
     assert tallies(warehouse) == before
 
 
+def test_rows_that_arrive_during_a_run_wait_for_the_next(warehouse):
+    def arrive(n):
+        rows = "'poll' as protocol_id, date '2024-01-20' as report_date, 1 as value, range as loaded_at"
+        export(warehouse, "reports", f"select {rows} from range({n})")
+
+    arrive(5)
+    tallies(warehouse, "stg_ldp__reports int_ldp__report_days")
+    arrive(8)
+    assert ("2024-01-20", "1", 5) in tallies(warehouse, "int_ldp__id_copies+,+int_ldp__tallies")
+    assert ("2024-01-20", "1", 8) in tallies(warehouse)
+
+
 @pytest.mark.parametrize(
     ("row", "words"),
     [
