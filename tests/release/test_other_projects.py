@@ -2,14 +2,20 @@
 
 import json
 import shutil
+import sys
+from pathlib import Path
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from support.consumer import CHECKOUT
-from support.installs import environment, run
+from support.installs import UV, environment, run
+from support.parity import assert_same, batches, write_seeds
 
 ESTIMATES = "select round(estimated_count) from ldp__cell_estimates order by cell"
+COMPARED = ("ldp__cell_estimates", "ldp__released_cells", "ldp__region_estimates", "ldp__rejections")
 RIGHT = [(30,), (30,), (30,), (-30,)]
 
 
@@ -120,3 +126,26 @@ def test_a_new_project_passes_with_warnings_as_errors(from_wheel, tmp_path):
     assert "cast(value as " in compiled and "cast(bits as " in compiled
     (tmp_path / "aside.duckdb").replace(tmp_path / "warehouse.duckdb")
     assert "ERROR=0" in run(from_wheel / "dbt", "build", "--warn-error", cwd=tmp_path)
+
+
+def test_the_oldest_duckdb_gives_the_same_estimates_and_an_older_one_is_refused(project, tmp_path):
+    """Every mechanism is built, in a file that is made without the newer DuckDB of these tests."""
+    programs = environment(tmp_path / "venv", "dbt-core>=1.11,<1.12", "dbt-duckdb", "duckdb==1.4.*")
+    write_seeds(tmp_path / "authored", [])
+    shutil.rmtree(project / "seeds")
+    shutil.copytree(tmp_path / "authored/project/seeds", project / "seeds")
+    pq.write_table(pa.concat_tables(list(batches())[:2]), project / "reports.parquet")
+    edit(project / "dbt_project.yml", "{{ source('app', 'uploads') }}", "read_parquet('reports.parquet')")
+    found = []
+    for command in (Path(sys.executable).with_name("dbt"), programs / "dbt"):
+        (project / "consumer.duckdb").unlink()
+        run(command, "deps", cwd=project)
+        run(command, "build", cwd=project)
+        with duckdb.connect(project / "consumer.duckdb") as connection:
+            found.append([connection.table(name).to_arrow_table() for name in COMPARED])
+    for newest, oldest in zip(*found, strict=True):
+        assert_same(oldest, newest)
+
+    run(UV, "pip", "install", "--no-config", "--python", programs / "python", "duckdb==1.3.*")
+    (project / "consumer.duckdb").unlink()
+    assert "geoldp needs DuckDB 1.4 or later" in run(programs / "dbt", "build", cwd=project, fails=True)
