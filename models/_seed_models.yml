@@ -332,6 +332,27 @@ models:
         data_type: double
         description: The share of the boundary's area that the region's cells do not cover. Null if unknown.
 
+  - name: ldp__region_bounds
+    description: >
+      One row for each protocol and each cell that touches a region that came from a boundary. A cell may touch several.
+      The region's interval runs from the sum of the cells inside to the sum of all of these.
+    columns:
+      - *protocol_id
+      - *region_set
+      - *region
+      - name: alphabet_id
+        data_type: string
+        description: The alphabet that the set divides.
+      - name: cell
+        data_type: string
+        description: A cell of that alphabet. It is `other` where the boundary reaches beyond the map.
+      - &fit
+        name: fit
+        data_type: string
+        description: >
+          `inside` or `border` for a cell that counts for the region, and `touching` for one that does not. `unknown`
+          if the seed does not say, and the region then has no interval.
+
   - name: stg_ldp__alphabets
     description: The alphabets seed, or the relation in the var ldp_alphabets.
     columns:
@@ -398,6 +419,9 @@ models:
         description: A cell of that alphabet.
       - *outside_share
       - *missed_share
+      - *fit
+      - name: has_sound_fit
+        description: Whether the seed's fit is empty or one of the three words.
       - name: has_sound_shares
         description: Whether both shares are empty, or both lie from 0 to 1.
 

@@ -18,9 +18,7 @@ from geoldp import Alphabet, Protocol
 from geoldp.building.build import build
 from geoldp.device.randomness import RandomSource
 from geoldp.geo.boundary import read_boundary
-from geoldp.geo.cover import disc
 from geoldp.geo.districts import district_alphabet
-from geoldp.geo.regions import assign_cells
 from geoldp.project.scaffold import create_project
 from geoldp.project.seeds.store import add_alphabets, add_protocols, add_regions
 
@@ -102,22 +100,16 @@ class NewYork:
 
 def ask_counts(experiment: Experiment, city: NewYork) -> None:
     km = Alphabet.from_edges("km", np.arange(1, 25) / 4)
-    hexagons = Alphabet.from_h3("hexagon", disc(40.71, -73.98, 36, 8))
-    add_alphabets(experiment.project, [city.districts, km, hexagons])
+    add_alphabets(experiment.project, [city.districts, km])
     add_regions(experiment.project, "boroughs", city.districts.id, city.boroughs)
-    regions = [region for region in assign_cells(hexagons, city.shapes) if region.cells]
-    shares = {region.name: (region.outside, region.missed) for region in regions}
-    add_regions(experiment.project, "districts", hexagons.id, {r.name: r.cells for r in regions}, shares)
 
     trips = city.trips
     flows = np.bincount(trips.cell_from.astype(int) * city.size + trips.cell, minlength=city.size**2)
     lengths = np.hypot(111.2 * (trips.lat - trips.lat_from), 84.3 * (trips.lon - trips.lon_from))
     length_shares = np.bincount(km.encode_values(lengths.to_numpy())) / len(trips)
-    in_hexagons = hexagons.encode_points(city.visits.lat.to_numpy(), city.visits.lon.to_numpy())
     experiment.ask("districts", [city.districts], np.tile(city.counts, (300, 1)))
     experiment.ask("flows", [city.districts] * 2, np.tile(flows, (60, 1)), epsilon=3)
     experiment.ask("lengths", [km], experiment.rng.multinomial(5000, length_shares, 500))
-    experiment.ask("hexagons", [hexagons], np.bincount(in_hexagons, minlength=hexagons.size)[None])
 
 
 def count_figures(experiment: Experiment, city: NewYork) -> Iterator[tuple[str, pd.Series]]:
@@ -149,9 +141,6 @@ def count_figures(experiment: Experiment, city: NewYork) -> Iterator[tuple[str, 
         "The true median trip length is in its bounds",
         (medians.low_index <= bucket) & (bucket <= medians.high_index),
     )
-
-    checks = experiment.read("ldp__health", "hexagons", "check_name = 'region_mismatch'")
-    yield "Health warns of districts made from hexagons", checks.status == "warn"
 
 
 def _holds(rows: pd.DataFrame, truth: Counts) -> pd.Series:

@@ -224,26 +224,45 @@
     ),
 
     found as (
-        select protocol_id, cell_index, part_name, region
+        select protocol_id, cell_index, part_name, region, fit
         from asked_values
-        inner join ldp__regions using (protocol_id, alphabet_id, cell)
+        inner join (
+            select * from ldp__regions
+            full join ldp__region_bounds using (protocol_id, region_set, region, alphabet_id, cell)
+        ) using (protocol_id, alphabet_id, cell)
         where region_set = asked_set
 
         union all
 
-        select protocol_id, cell_index, part_name, {{ geoldp.ldp_h3_parent('cell', 'least(' ~ resolution ~ ', 15)') }}
+        select
+            protocol_id, cell_index, part_name,
+            {{ geoldp.ldp_h3_parent('cell', 'least(' ~ resolution ~ ', 15)') }}, null
         from asked_values
         where alphabet_kind = 'h3' and {{ resolution }} <= {{ geoldp.ldp_h3_resolution('cell') }}
     ),
 
     range_members as (
         select
-            *, dense_rank() over (order by part_name, region) as group_id,
-            count(*) over (partition by part_name, region) as n_cells
+            *, dense_rank() over (order by part_name, region, sum_role) as group_id,
+            dense_rank() over (order by part_name, region) as estimate_id,
+            count(*) over (partition by part_name, region, sum_role) as n_cells
         from found
+        inner join ({{ geoldp.ldp_sum_roles() }}) on basis = {{ geoldp.ldp_basis('fit') }}
+        where {{ geoldp.ldp_is_in_sum('fit') }}
     ),
 
     {{ geoldp.ldp_range_group_estimates(is_brief=false) }},
+
+    range_roles as (
+        select * from range_estimates
+        inner join (select distinct group_id, estimate_id, sum_role from range_members) using (group_id)
+    ),
+
+    range_bounded as (
+        select * from range_roles
+        inner join ({{ geoldp.ldp_bounded_intervals('range_roles') }}) using (protocol_id, period_start, estimate_id)
+        where {{ geoldp.ldp_is_estimate() }}
+    ),
 
     {# The outer join leaves one row with no group when the set has no region. -#}
     names as (
@@ -251,19 +270,21 @@
             part_name, region,
             case
                 {{ geoldp.ldp_when_no_protocol() }}
-                when group_id is null
+                when estimate_id is null
                     then error('protocol "' || asked_protocol || '" has no region set "' || asked_set
                         || '": see ldp__regions')
-                else group_id
-            end as group_id
+                else estimate_id
+            end as estimate_id
         from (select 1)
         left join range_members on true
     )
 
     select
         protocol_id, period_start, period_end, part_name, asked_set as region_set, region, n_cells, n_reports,
-        estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note
+        {{ geoldp.ldp_bounded_columns(
+            'estimated_count, estimated_share, standard_error, ci_low, ci_high, counted_unit, interval_note'
+        ) }}
     from names
-    left join range_estimates using (group_id)
-    where coalesce(n_reports, group_id - group_id) > 0
+    left join range_bounded using (estimate_id)
+    where coalesce(n_reports, estimate_id - estimate_id) > 0
 {%- endmacro %}

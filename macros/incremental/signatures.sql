@@ -66,7 +66,7 @@
 {% macro ldp_pair_signatures() -%}
     select protocol_id, {{ geoldp.ldp_signature(['protocol_id', 'fingerprint', 'groups_hash']) }} as signature
     from (
-        select protocol_id, sum({{ geoldp.ldp_hash(['cell_index'] + geoldp.ldp_group_columns()) }}) as groups_hash
+        select protocol_id, sum({{ geoldp.ldp_hash(['cell_index', 'sum_role'] + geoldp.ldp_group_columns()) }}) as groups_hash
         from {{ ref('int_ldp__group_cells') }}
         group by protocol_id
     ) as protocol_groups

@@ -6,15 +6,17 @@
     released_low and released_high, for the rows that are released. They were picked for being high, so their plain
     intervals cover too seldom. When R of a family's m rows are released, the level 1 - 0.05 R / m makes up for that
     (Benjamini and Yekutieli, 2005). The rows have is_released and the columns of ldp_estimate_columns.
+    Only those that meet `is_tested` count towards R and m.
 #}
-{% macro ldp_released_intervals(estimates, family, item) -%}
+{% macro ldp_released_intervals(estimates, family, item, is_tested='true') -%}
     with families as (
         select
             {{ family }}, {{ item }}, is_released, has_interval,
             estimated_count, estimated_total, estimated_variance, lowest_estimate, count_step, can_skew_down,
             variance_constant, variance_linear, variance_quadratic,
-            {{ geoldp.ldp_double('count(case when is_released then 1 end) over (partition by ' ~ family ~ ')') }}
-                / count(*) over (partition by {{ family }}) as share_released
+            {{ geoldp.ldp_double(
+                'count(case when is_released and ' ~ is_tested ~ ' then 1 end) over (partition by ' ~ family ~ ')'
+            ) }} / count(case when {{ is_tested }} then 1 end) over (partition by {{ family }}) as share_released
         from {{ estimates }}
     ),
 

@@ -351,6 +351,12 @@ models:
       - &n_cells
         name: n_cells
         description: How many of the alphabet's cells are summed.
+      - name: sum_role
+        description: >
+          counted for the sum that is the estimate. A region from a boundary, or a flow between such, also has the sums
+          inside and touching, which bound it. It is unmeasured, in place of counted, if the seed lacks the fits.
+      - name: estimate_id
+        description: The group_id of the estimate that this sum belongs to.
 
   - name: int_ldp__collinear_pairs
     description: Under pgr, the cells in which a device raises the covariance of pairs of a group's other cells.
@@ -596,7 +602,7 @@ models:
       - *is_significant
 
   - name: int_ldp__accuracy_checks
-    description: The health checks sample_size, other_share and region_mismatch.
+    description: The health checks sample_size and other_share.
     columns:
       - *protocol_id
       - *period_start

@@ -181,7 +181,8 @@ models:
   - name: ldp__region_estimates
     description: >
       Sums of cells, for named regions and H3 parents. A region counts only its cells that are in the
-      alphabet. In a product it is that of the first part that has it.
+      alphabet. If it came from a boundary, its interval, release and ranks are for the count inside that boundary.
+      In a product it is that of the first part that has it.
     columns: &region_columns
       - *protocol_id
       - *period_start

@@ -6,3 +6,4 @@ with used_alphabets as (
 select protocol_id, region_set, region, alphabet_id, cell, outside_share, missed_share
 from {{ ref('stg_ldp__regions') }}
 inner join used_alphabets using (alphabet_id)
+where fit is null or fit != 'touching'

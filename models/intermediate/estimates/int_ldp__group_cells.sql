@@ -1,5 +1,6 @@
 -- One row for each cell of each group whose sum is estimated: regions, flows, margins, pairs and runs of buckets.
 {% set no_text = geoldp.ldp_text('null') %}
+{% set group_key = 'group_kind, part_name, region_set, group_name, group_index, second_part, second_name' %}
 
 with cells as (
     select * from {{ ref('int_ldp__cells') }}
@@ -47,7 +48,7 @@ parent_levels as (
 
 part_regions as (
     select
-        protocol_id, part_position, cell, region_set, region, outside_share, missed_share,
+        protocol_id, part_position, cell, region_set, region, outside_share, missed_share, fit,
         part_position = min(part_position) over (partition by protocol_id, region_set, region) as is_first
     from parts
     inner join {{ ref('stg_ldp__regions') }} using (alphabet_id)
@@ -56,15 +57,19 @@ part_regions as (
 
     select
         protocol_id, part_position, cell, 'h3_res_' || {{ geoldp.ldp_text('parent_resolution') }},
-        {{ geoldp.ldp_h3_parent('cell', 'parent_resolution') }}, null, null, is_first
+        {{ geoldp.ldp_h3_parent('cell', 'parent_resolution') }}, null, null, null, is_first
     from hexagons
     inner join parent_levels using (protocol_id, part_position)
     where parent_resolution <= resolution and parent_resolution < finest
 ),
 
 region_cells as (
-    select * from part_values
+    select *, {{ geoldp.ldp_basis('fit') }} as basis from part_values
     inner join part_regions using (protocol_id, part_position, cell)
+),
+
+roles as (
+    {{ geoldp.ldp_sum_roles() }}
 ),
 
 -- A cut between two buckets is estimated from its side with fewer of them, which has less noise.
@@ -83,21 +88,29 @@ members as (
     select
         protocol_id, cell_index, 'region' as group_kind, part_name, region as group_name,
         cast(null as bigint) as group_index, {{ no_text }} as second_part, {{ no_text }} as second_name,
-        region_set, false as is_other, is_first, outside_share, missed_share
+        region_set, false as is_other, is_first, outside_share, missed_share, sum_role
     from region_cells
+    inner join roles using (basis)
+    where {{ geoldp.ldp_is_in_sum('fit') }}
 
     union all
 
     select
         protocol_id, cell_index, 'flow', origins.part_name, origins.region, null,
-        destinations.part_name as second_part, destinations.region as second_name, region_set, false, null, null, null
+        destinations.part_name as second_part, destinations.region as second_name, region_set, false, null, null, null,
+        roles.sum_role
     from region_cells as origins
     inner join region_cells as destinations using (protocol_id, cell_index, region_set)
-    where origins.part_position < destinations.part_position and origins.is_map and destinations.is_map
+    inner join roles on roles.basis = greatest(origins.basis, destinations.basis)
+    where
+        origins.part_position < destinations.part_position and origins.is_map and destinations.is_map
+        and {{ geoldp.ldp_is_in_sum('origins.fit') }} and {{ geoldp.ldp_is_in_sum('destinations.fit') }}
 
     union all
 
-    select protocol_id, cell_index, 'margin', part_name, cell, part_index, null, null, null, is_other, null, null, null
+    select
+        protocol_id, cell_index, 'margin', part_name, cell, part_index,
+        null, null, null, is_other, null, null, null, 'counted'
     from part_values
     where n_parts > 1
 
@@ -106,7 +119,7 @@ members as (
     select
         protocol_id, cell_index, case when one.is_map and another.is_map then 'map_pair' else 'pair' end,
         one.part_name, one.cell, null, another.part_name as second_part, another.cell as second_name,
-        null, one.is_other or another.is_other, null, null, null
+        null, one.is_other or another.is_other, null, null, null, 'counted'
     from part_values as one
     inner join part_values as another using (protocol_id, cell_index)
     where one.part_position < another.part_position
@@ -115,20 +128,20 @@ members as (
 
     select
         protocol_id, cell_index, case when is_low then 'below' else 'above' end, part_name, null, cut,
-        null, null, null, false, null, null, null
+        null, null, null, false, null, null, null, 'counted'
     from part_values
     inner join cuts using (protocol_id, part_position)
     where is_low = (part_index < n_below)
 
     union all
 
-    select protocol_id, cell_index, 'other', null, null, null, null, null, null, true, null, null, null
+    select protocol_id, cell_index, 'other', null, null, null, null, null, null, true, null, null, null, 'counted'
     from cells
     where is_other
 
     union all
 
-    select protocol_id, cell_index, 'all', null, null, null, null, null, null, false, null, null, null
+    select protocol_id, cell_index, 'all', null, null, null, null, null, null, false, null, null, null, 'counted'
     from cells
 ),
 
@@ -137,12 +150,14 @@ numbered as (
         *,
         dense_rank() over (
             partition by protocol_id
-            order by group_kind, part_name, region_set, group_name, group_index, second_part, second_name
+            order by {{ group_key }}, sum_role
         ) as group_id
     from members
 )
 
 select
     *,
-    count(*) over (partition by protocol_id, group_id) as n_cells
+    count(*) over (partition by protocol_id, group_id) as n_cells,
+    min(case when {{ geoldp.ldp_is_estimate() }} then group_id end)
+        over (partition by protocol_id, {{ group_key }}) as estimate_id
 from numbered

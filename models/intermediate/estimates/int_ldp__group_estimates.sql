@@ -54,13 +54,31 @@ names as (
     select
         *,
         min(group_id) over (partition by protocol_id, group_kind, part_name, second_part, region_set) as family
-    from (select distinct protocol_id, floor, false_discovery_rate, n_parts, {{ group_columns }} from members) as named
+    from (
+        select distinct protocol_id, floor, false_discovery_rate, n_parts, sum_role, estimate_id, {{ group_columns }}
+        from members
+    ) as named
 ),
 
 estimates as (
     select *, greatest(count_step, variance_linear) as step
     from intervals
     inner join names using (protocol_id, group_id)
+),
+
+-- A region that came from a boundary, or a flow between two, has three sums. Together they bound its count.
+bounds as (
+    {{ geoldp.ldp_bounded_intervals('estimates') }}
+),
+
+bounded as (
+    select
+        protocol_id, period_start, period_end, family, estimate_id, {{ group_columns }}, n_parts,
+        n_cells, n_reports, support_count, p, q, max_repeats, collinear_constant, collinear_slope, signature,
+        {{ geoldp.ldp_bounded_columns(geoldp.ldp_estimate_columns()) }}
+    from estimates
+    inner join bounds using (protocol_id, period_start, estimate_id)
+    where group_id = estimate_id
 ),
 
 -- An empty sum is tested as a Poisson count of the same variance, which is at least as skewed.
@@ -76,20 +94,49 @@ tested as (
     {{ geoldp.ldp_binomial_tail('poisson_counts', 'empty_mean + estimated_count / step', 'many', 'empty_mean / many') }}
 ),
 
+-- Only the cells wholly inside a boundary can show that it is not empty, so they must pass as the estimate does.
+weakest as (
+    select
+        protocol_id, period_start, family, estimate_id, false_discovery_rate,
+        case
+            when {{ geoldp.ldp_has_no_inside() }} or bool_or(sum_role = 'unmeasured') then 1
+            else max(case when sum_role != 'touching' then p_value end)
+        end as p_value,
+        bool_and(sum_role = 'touching' or has_interval and {{ geoldp.ldp_reaches_floor() }}) as may_be_released
+    from tested
+    group by protocol_id, period_start, family, estimate_id, false_discovery_rate
+),
+
 controlled as (
-    {{ geoldp.ldp_control_false_discoveries('tested', 'protocol_id, period_start, family') }}
+    {{ geoldp.ldp_control_false_discoveries('weakest', 'protocol_id, period_start, family') }}
+),
+
+releases as (
+    select protocol_id, period_start, estimate_id, may_be_released and is_significant as is_released from controlled
 ),
 
 judged as (
-    select *, has_interval and is_significant and {{ geoldp.ldp_reaches_floor() }} as is_released from controlled
+    select * from estimates
+    inner join releases using (protocol_id, period_start, estimate_id)
+),
+
+released_sums as (
+    {{ geoldp.ldp_released_intervals(
+        'judged', 'protocol_id, period_start, family', 'estimate_id, sum_role', is_tested=geoldp.ldp_is_estimate()
+    ) }}
 ),
 
 released_intervals as (
-    {{ geoldp.ldp_released_intervals('judged', 'protocol_id, period_start, family', 'group_id') }}
+    select
+        protocol_id, period_start, estimate_id,
+        {{ geoldp.ldp_low_of_sums('released_low') }} as released_low,
+        {{ geoldp.ldp_high_of_sums('released_high') }} as released_high
+    from released_sums
+    group by protocol_id, period_start, estimate_id
 ),
 
 ranks as (
-    {{ geoldp.ldp_ranks('estimates', 'protocol_id, period_start, family', 'group_id') }}
+    {{ geoldp.ldp_ranks('bounded', 'protocol_id, period_start, family', 'estimate_id') }}
 )
 
 select
@@ -97,7 +144,8 @@ select
     n_cells, n_reports, support_count, p, q, max_repeats, collinear_constant, collinear_slope,
     {{ geoldp.ldp_estimate_columns() }},
     is_released, released_low, released_high, rank_low, rank_high, signature
-from judged
-left join released_intervals using (protocol_id, period_start, family, group_id)
-left join ranks using (protocol_id, period_start, family, group_id)
+from bounded
+inner join releases using (protocol_id, period_start, estimate_id)
+left join released_intervals using (protocol_id, period_start, estimate_id)
+left join ranks using (protocol_id, period_start, family, estimate_id)
 order by period_start

@@ -29,31 +29,6 @@ outside as (
         ci_low / estimated_total > {{ max_other_share }} as is_large
     from {{ ref('int_ldp__group_estimates') }}
     where group_kind = 'other'
-),
-
--- An interval is for a region's hexagons. Where they differ from its boundary, that share of it is in doubt.
-mismatches as (
-    select
-        protocol_id, period_start, period_end, region_set, group_name, standard_error,
-        (outside_share + missed_share) * estimated_count as in_doubt,
-        ci_low > 0 and (outside_share + missed_share) * estimated_count > standard_error as is_large
-    from {{ ref('int_ldp__group_estimates') }}
-    inner join {{ ref('int_ldp__protocol_parts') }} using (protocol_id, part_name)
-    where group_kind = 'region' and alphabet_kind = 'h3' and outside_share is not null
-),
-
-worst_mismatches as (
-    select * from (
-        select
-            *,
-            count(case when is_large then 1 end) over (partition by protocol_id, period_start) as n_large,
-            row_number() over (
-                partition by protocol_id, period_start
-                order by case when is_large then in_doubt else 0 end desc, region_set asc, group_name asc
-            ) as place
-        from mismatches
-    ) as ranked
-    where place = 1
 )
 
 select
@@ -90,22 +65,3 @@ select
         else 'The share of `other` is not clearly above {{ '%g' % (100 * max_other_share) }}%.'
     end
 from outside
-
-union all
-
-select
-    protocol_id,
-    period_start,
-    period_end,
-    'region_mismatch',
-    case when n_large > 0 then 'warn' else 'ok' end,
-    case
-        when n_large > 0 then {{ geoldp.ldp_words(
-            'Regions whose hexagons differ from their boundary by more than the noise: {}. In "{}" of the set {}, '
-            ~ 'about {} may be misplaced, against a standard error of {}. ',
-            'n_large', 'group_name', 'region_set', geoldp.ldp_rounded('in_doubt'), geoldp.ldp_rounded('standard_error')
-        ) }} || 'Its interval is for the hexagons, not the boundary. For true counts, use a district alphabet: '
-        || '`geoldp alphabet ID --boundary FILE --name-property NAME`.'
-        else 'The noise of each region outweighs the area in which its hexagons differ from its boundary.'
-    end
-from worst_mismatches

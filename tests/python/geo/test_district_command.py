@@ -102,7 +102,10 @@ def test_a_region_takes_the_districts_that_it_holds_half_of(author):
     path = author.geojson(feature(polygon(ring(0.2, 0, 1.2, 1)), name="r"))
     author.run(f"regions s --alphabet d --boundary {path} --name-property name")
     with author.project.seed("ldp_regions").open(newline="") as file:
-        assert [*csv.reader(file)][1:] == [["s", "r", "d", "west", "0.2", "0.2"]]
+        assert [*csv.reader(file)][1:] == [
+            ["s", "r", "d", "west", "0.2", "0.2", "border"],
+            ["s", "r", "d", "east", "0.2", "0.2", "touching"],
+        ]
     check_seeds(author.project)
 
 

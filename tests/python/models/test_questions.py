@@ -109,7 +109,6 @@ def trials():
         ),
         run_trials(make("thin", WIDE, epsilon=8, sample_rate=0.02), skewed_shares(92), 10_000, 1),
         run_trials(make("crowded", TOWN), STEADY, 100_000, 1),
-        run_trials(make("quiet", TOWN), STEADY, 100, 1),
     ]
     return {run.protocol.id: run for run in runs}
 
@@ -118,7 +117,7 @@ def trials():
 def warehouse(tmp_path_factory, trials):
     warehouse = Warehouse(tmp_path_factory.mktemp("questions"), smoothing=False)
     warehouse.add(*(run.protocol for run in trials.values()))
-    add_regions(warehouse.project, "sides", TOWN.id, SIDES, dict.fromkeys(SIDES, (0.03, 0.02)))
+    add_regions(warehouse.project, "sides", TOWN.id, SIDES)
     add_regions(warehouse.project, "pairs", WARDS.id, PAIRS)
     warehouse.append(pa.concat_tables(run.reports for run in trials.values()))
     warehouse.build(period="day")
@@ -189,15 +188,6 @@ def test_the_stored_function_gives_a_region_set_over_any_days(warehouse, region_
 def test_the_stored_function_names_what_it_cannot_find(warehouse, arguments, message):
     with pytest.raises(duckdb.Error, match=message):
         warehouse.query(f"from ldp_region_range({arguments}, '2024-01-01', '2024-01-02')")
-
-
-def test_hexagon_regions_warn_once_their_mismatch_can_outweigh_the_noise(warehouse):
-    checks = warehouse.query("from ldp__health where check_name = 'region_mismatch'").set_index("protocol_id")
-    assert (checks.status["crowded"], checks.status["quiet"]) == ("warn", "ok")
-    assert '"a" of the set sides' in checks.detail["crowded"]
-    assert "--name-property" in checks.detail["crowded"]
-    sides = rows(warehouse, "ldp__region_estimates", "crowded", "region_set = 'sides'")
-    assert set(zip(sides.outside_share, sides.missed_share, strict=True)) == {(0.03, 0.02)}
 
 
 @pytest.mark.parametrize("table", ["ldp__cell_trends", "ldp__region_trends"])

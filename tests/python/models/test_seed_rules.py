@@ -55,6 +55,8 @@ def compiled(tmp_path_factory):
     warehouse.add(Protocol.create("trips", [ZONES, MAP], mechanism="grr", epsilon=3), retired_on="2027-03-01")
     read_seed(project, PROTOCOLS).add([row("crowd", [Q], **CROWD, **LOCAL)])
     store.add_regions(project, "groups", "q", {"first": ["a", "b"], "last": ["c"]}, {"first": (0.25, 0.125)})
+    fits = {"one": {"a": "border", "b": "touching"}, "two": {"b": "inside"}}
+    store.add_regions(project, "drawn", "q", {"one": ["a"], "two": ["b"]}, fits=fits)
     return warehouse, CompiledCheck(project), {name: project.seed(name).read_bytes() for name in SEEDS}
 
 
@@ -130,6 +132,10 @@ BAD_SEEDS = [
     ("regions", "groups,last", "Groups,last", "only in case", None),
     ("regions", "last", "=cmd", "formula", None),
     ("regions", "0.25", "25%", "outside_share", None),
+    ("regions", "border", "half", "a fit of inside, border or touching", None),
+    ("regions", "border", "touching", "all only touching", None),
+    ("regions", "touching", "inside", r"\(drawn, one, q, b\) .* listed twice", None),
+    ("regions", "drawn,one,q,b", "drawn,two,q,b", r"\(drawn, two, q, b\) .* listed twice", None),
 ]
 
 
@@ -194,7 +200,10 @@ def test_districts_and_regions_reach_their_tables(check):
         "select cell, is_other, contribution from ldp__cells join ldp__protocols using (protocol_id) "
         "where protocol_id = 'coast' order by cell_index"
     ) == [("long", False, "check-ins"), ("short", False, "check-ins"), ("other", True, "check-ins")]
-    shares = "select cell, outside_share, missed_share from ldp__regions where protocol_id = '007' order by 1"
+    shares = (
+        "select cell, outside_share, missed_share from ldp__regions "
+        "where protocol_id = '007' and region_set = 'groups' order by 1"
+    )
     assert check.query(shares) == [("a", 0.25, 0.125), ("b", 0.25, 0.125), ("c", None, None)]
     edit(check, "regions", "last", "first")
     check.build()

@@ -70,6 +70,15 @@ def write_seeds(folder, projects):
     authored.set_setting("two_coin", "population", 400)
     add_regions(authored.project, "halves", "city", {"inner": CITY.cells[:7], "Outer": CITY.cells[7:19]})
     add_regions(authored.project, "banks", "wards", {"left": WARDS.cells[:2]}, {"left": (0.25, 0.1)})
+    # From boundaries: one region has whole cells inside, and the other has none and reaches beyond the map.
+    for alphabet, n in ((CITY, 7), (WARDS, 1)):
+        cells = {"core": alphabet.cells[: n + 1], "edge": alphabet.cells[n + 1 : n + 2]}
+        fits = {
+            "core": dict.fromkeys(cells["core"], "inside")
+            | {cells["core"][n]: "border", cells["edge"][0]: "touching"},
+            "edge": {cells["edge"][0]: "border", cells["core"][n]: "touching", "other": "touching"},
+        }
+        add_regions(authored.project, "drawn", alphabet.id, cells, dict.fromkeys(cells, (0.2, 0.1)), fits)
     for project in projects:
         copy_seeds(authored.project, project)
         settings = project.root / "dbt_project.yml"

@@ -36,7 +36,7 @@ def command(
     """Group a map's cells into named regions.
 
     Each hexagon or district goes to the one region that holds most of it. The rows go to the regions seed,
-    and the next build fills ldp__region_estimates.
+    and the next build fills ldp__region_estimates, with intervals for the count inside each boundary.
     """
     from geoldp.geo.boundary import read_boundary
     from geoldp.geo.regions import assign_cells
@@ -54,22 +54,30 @@ def command(
     cells = {region.name: region.cells for region in regions}
     shares = {region.name: (region.outside, region.missed) for region in regions}
     with writing_seed(project, "ldp_regions") as seed:
-        add_regions(project, region_set, alphabet_id, cells, shares)
+        add_regions(project, region_set, alphabet_id, cells, shares, {r.name: r.fits for r in regions})
 
     click.echo(
         f"Region set {region_set}: {counted(len(regions), 'region')} over "
         f"{sum(len(region.cells) for region in regions):,} of the {alphabet.size - 1:,} map cells of "
         f"{alphabet_id}, in {seed}.\n"
     )
-    rows = [(r.name, f"{len(r.cells):,}", f"{r.outside:.1%}", f"{r.missed:.1%}") for r in regions]
-    click.echo("\n".join(table(("region", "cells", "outside", "missed"), rows)))
+    rows = []
+    for region in regions:
+        n_inside = sum(fit == "inside" for fit in region.fits.values())
+        counts = (f"{count:,}" for count in (len(region.cells), n_inside, len(region.fits)))
+        rows.append((region.name, *counts, f"{region.outside:.1%}", f"{region.missed:.1%}"))
+    click.echo("\n".join(table(("region", "cells", "inside", "touching", "outside", "missed"), rows)))
     click.echo(
-        "\noutside: the area of its cells that lies outside the region; check-ins there count towards it."
-        "\nmissed:  the area of the region that its cells do not cover; check-ins there do not."
+        "\nA region's estimate is the sum of its cells. Its interval runs from the cells wholly inside it to"
+        "\nthose touching it. `geoldp alphabet --name-property` makes districts, which need no such margin."
+        "\noutside: the area of its cells that lies outside the region."
+        "\nmissed:  the area of the region that its cells do not cover."
     )
-    if alphabet.kind == "h3":
+    if beyond := [region.name for region in regions if "other" in region.fits]:
         click.echo(
-            "The intervals allow for neither. `geoldp alphabet --name-property` makes exact districts."
+            f"Warning: the alphabet does not cover all of {', '.join(beyond)}. The high end of each one's "
+            "interval includes everything in `other`.",
+            err=True,
         )
     if left_out := [region.name for region in found if not region.cells]:
         click.echo(

@@ -19,6 +19,7 @@ PROBLEMS = {
     "sample_size": "There are too few reports for the precision that was planned, so the ranges are wide.",
     "signal": "Nothing stands out from the noise, so any pattern here may be chance.",
     "other_share": "Many reports come from outside the map, so it shows only a part of the activity.",
+    # Only in files that release 1.1 published.
     "region_mismatch": "Some regions' hexagons fit their borders badly, which their ranges do not allow for.",
     "rejections": "Some reports could not be used. Unless they were repeats, the counts are too low.",
     "stray_days": "Some reports are dated far from all the others, probably by a wrong clock.",

@@ -37,7 +37,8 @@ def _named(member: Any, where: str) -> str:
     if code := _CODE.search(text[:1000]):
         return f"{code[1].upper()}:{code[2]}"
     raise InvalidInput(
-        f"{where} has the crs {text[:200]}, and links are not followed. Name it by its code, as in EPSG:2263."
+        f"{where} has the crs {text[:200]}, which gives no code such as EPSG:2263. Write its code there: "
+        "links are not followed."
     )
 
 

@@ -28,7 +28,7 @@ function coverage(axis, index) {
   return aside(
     `The map covers ${percent(1 - missed)} of its area. `,
     outside > 0 && `${percent(outside)} of the area counted for it lies beyond its border. `,
-    (missed > 0 || outside > 0) && "The range does not allow for that.",
+    outside === null && missed > 0 && "The count and its range are for that part.",
   );
 }
 

@@ -5,7 +5,7 @@ from geoldp.device.errors import InvalidInput
 from geoldp.project.seeds.seed_file import Layout
 
 REGIONS = Layout(
-    "ldp_regions", ("region_set", "region", "alphabet_id", "cell"), ("outside_share", "missed_share")
+    "ldp_regions", ("region_set", "region", "alphabet_id", "cell"), ("outside_share", "missed_share", "fit")
 )
 
 

@@ -96,30 +96,33 @@ def add_regions(
     alphabet_id: str,
     regions: Mapping[str, Sequence[str]],
     shares: Mapping[str, tuple[float, float]] = MappingProxyType({}),
+    fits: Mapping[str, Mapping[str, str]] = MappingProxyType({}),
 ) -> None:
-    """Add a set's regions, each a list of cells, with their outside and missed shares where known.
+    """Add a set's regions, each a list of cells. One from a boundary has its shares and its cells' fits.
 
-    One set may be laid over several alphabets in turn.
+    One set may be laid over several alphabets in turn. A set that lacks fits gains them if its cells agree.
     """
     with project.lock():
         seed = read_seed(project, REGIONS)
-        taken = {(row.get("region_set", ""), row.get("alphabet_id")) for _, row in seed.rows()}
-        note_spelling(
-            "region set", check_region_set(region_set), {name.casefold(): name for name, _ in taken}
-        )
-        if (region_set, alphabet_id) in taken:
+        stored = dict(seed.rows())
+        sets = {name.casefold(): name for name in (row.get("region_set", "") for row in stored.values())}
+        note_spelling("region set", check_region_set(region_set), sets)
+        names = {"region_set": region_set, "alphabet_id": alphabet_id}
+        earlier = {number: row for number, row in stored.items() if names.items() <= row.items()}
+        unfitted = {(row.get("region"), row.get("cell")): row for row in earlier.values() if "fit" not in row}
+        counted = {(region, cell) for region, cells in regions.items() for cell in cells}
+        if earlier and not (fits and len(unfitted) == len(earlier) and unfitted.keys() == counted):
             raise InvalidInput(
                 f"The region set {region_set!r} already exists for the alphabet {alphabet_id!r}. Choose "
                 f"a new id, or first delete its rows from {seed.name}."
             )
         rows = []
         for region, cells in regions.items():
-            row = {"region_set": region_set, "region": region, "alphabet_id": alphabet_id}
-            row |= zip(
-                REGIONS.optional, (plain(round(share, 4)) for share in shares.get(region, ())), strict=False
-            )
-            rows += [row | {"cell": cell} for cell in cells]
-        seed.add(rows)
+            texts = (plain(round(share, 4)) for share in shares.get(region, ()))
+            row = names | {"region": region} | dict(zip(REGIONS.optional, texts, strict=False))
+            for cell, fit in (dict.fromkeys(cells, "") | dict(fits.get(region, {}))).items():
+                rows.append(unfitted.get((region, cell), {}) | row | {"cell": cell, "fit": fit})
+        replace(seed, records=[record for record in seed.records if record[0] not in earlier]).add(rows)
 
 
 def check_seeds(project: Project) -> None:
