@@ -6,8 +6,14 @@ from typing import TYPE_CHECKING
 from geoldp.device.errors import BudgetExhausted, DamagedState, GeoldpError, GeoldpWarning, InvalidInput
 
 if TYPE_CHECKING:
+    from geoldp.api.alphabets import define_alphabet as define_alphabet
     from geoldp.api.estimates import estimate as estimate
+    from geoldp.api.plans import plan as plan
+    from geoldp.api.protocols import define_protocol as define_protocol
+    from geoldp.api.protocols import save_protocol as save_protocol
     from geoldp.api.results import Results as Results
+    from geoldp.api.simulations import simulate as simulate
+    from geoldp.api.simulations import synthetic_city as synthetic_city
     from geoldp.device.alphabet import Alphabet as Alphabet
     from geoldp.device.device import Device as Device
     from geoldp.device.outbox import Outbox as Outbox
@@ -24,7 +30,13 @@ _MODULES = {
     "Protocol": "device.protocol",
     "Results": "api.results",
     "UploadFailed": "device.upload",
+    "define_alphabet": "api.alphabets",
+    "define_protocol": "api.protocols",
     "estimate": "api.estimates",
+    "plan": "api.plans",
+    "save_protocol": "api.protocols",
+    "simulate": "api.simulations",
+    "synthetic_city": "api.simulations",
 }
 __all__ = ["BudgetExhausted", "DamagedState", "GeoldpError", "GeoldpWarning", "InvalidInput", *_MODULES]
 

@@ -162,7 +162,7 @@ def test_senseless_questions_are_refused_by_name(author, arguments, cause):
 
 
 def test_planning_imports_nothing_heavy():
-    code = "import sys, geoldp.cli.plan, geoldp.cli.printing.map_plan_report; print(*sys.modules)"
+    code = "import sys, geoldp.cli.plan, geoldp.planning.map_plan_report; print(*sys.modules)"
     modules = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -12,7 +12,6 @@ import pytest
 from scipy.stats import binomtest, spearmanr
 
 from geoldp import Alphabet, BudgetExhausted, InvalidInput
-from geoldp.cli.printing.simulation_report import most_in_a_window
 from geoldp.device.calendar import MICROSECONDS_A_DAY
 from geoldp.device.defaults import new_protocol
 from geoldp.device.device import Device
@@ -20,6 +19,7 @@ from geoldp.device.randomness import RandomSource
 from geoldp.simulation import reports
 from geoldp.simulation.reports import simulate
 from geoldp.simulation.rules import Fate, decide
+from geoldp.simulation.summary import most_in_a_window
 from support.devices import LETTERS, NO_CAP, Clock, protocol
 from support.real_data import real_file
 

@@ -128,11 +128,8 @@ def _opener(key_file: Path, protocol: Protocol) -> Opener:
             raise InvalidInput(f"these are sealed under {shown(protocol_id)}, not under {protocol.id}.")
         return protocol
 
-    def say(line: str) -> None:
-        warn([line.removeprefix("Warning: ")])
-
     # In this process, since workers would run a caller's script again.
-    opener = opening.Opener([read_private_key(key_file)], find, say, run=starmap)
+    opener = opening.Opener([read_private_key(key_file)], find, lambda line: warn([line]), run=starmap)
 
     def open_each_batch(envelopes: pa.Table) -> pa.Table:
         days = envelopes["report_date"]

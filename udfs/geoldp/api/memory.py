@@ -1,5 +1,6 @@
 """One protocol's warehouse, in memory: the seeds and the raw table of a project, and the package's models."""
 
+import re
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, time
 from pathlib import Path
@@ -23,13 +24,6 @@ from geoldp.results.published import Published
 
 # Copies of an id rank as in a loaded file, by their day and then their row, but without the cost of a sort.
 _POSITION = f"(coalesce(report_date, date '9999-12-31') - date '0001-01-01') * {2**40} + {ROW_NUMBER}"
-_READ_BY_FUNCTIONS = (
-    "ldp__protocols",
-    "ldp__protocol_parts",
-    "ldp__cells",
-    "ldp__regions",
-    "ldp__daily_tallies",
-)
 
 
 class MemoryWarehouse:
@@ -72,8 +66,9 @@ class MemoryWarehouse:
         return Published(self.connection)
 
     def store_functions(self) -> None:
-        self.published(_READ_BY_FUNCTIONS)
+        """Creates the functions of a published file, and the tables that they name."""
         for function in self.models.macros.ldp_stored_functions():
+            self.published(re.findall(r"ldp__\w+", function["body"]))
             self.connection.execute(
                 f"create macro if not exists {function['signature']} as {function['body']}"
             )

@@ -18,7 +18,12 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 # Other keywords are their option's name, with underscores.
-_KEYWORDS = {"--per": "report_period", "--regions": "region_set", "--column": "columns"}
+_KEYWORDS = {
+    "--per": "report_period",
+    "--regions": "region_set",
+    "--alphabet": "alphabets",
+    "--column": "columns",
+}
 
 
 def with_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -31,7 +36,8 @@ def with_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, 
         except InvalidInput as error:
             known = inspect.signature(function).parameters
             for option in dict.fromkeys(re.findall(r"--[a-z][a-z-]+", str(error))):
-                if (name := _KEYWORDS.get(option, option[2:].replace("-", "_"))) in known:
+                name = option[2:].replace("-", "_")
+                if (name := name if name in known else _KEYWORDS.get(option, name)) in known:
                     error.add_note(f"In Python, {option} is the argument `{name}`.")
             raise
 
@@ -44,7 +50,7 @@ def warn(messages: Iterable[str]) -> None:
     while frame and frame.f_code.co_filename.startswith(package):
         frame, level = frame.f_back, level + 1
     for message in messages:
-        warnings.warn(message, GeoldpWarning, stacklevel=level)
+        warnings.warn(message.removeprefix("Warning: "), GeoldpWarning, stacklevel=level)
 
 
 def check_protocol(protocol: object) -> None:

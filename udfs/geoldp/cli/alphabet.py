@@ -2,11 +2,12 @@
 
 from pathlib import Path
 from statistics import median_low
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from geoldp.cli.boundary_options import layer_option, warn
+from geoldp.cli.boundary_options import layer_option
+from geoldp.cli.printing.notes import printing_warnings
 from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.project import Project
 
@@ -38,78 +39,34 @@ _ANTARCTIC_LATITUDE = -60
 @click.option("--buckets", metavar="0,18,65", help="Ascending edges. Both tails get a bucket too.")
 def command(
     alphabet_id: str,
-    boundary: Path | None,
-    boundary_layer: str | None,
-    name_property: tuple[str, ...],
     center: str | None,
-    rings: int | None,
-    resolution: int | None,
-    cells: Path | None,
     labels: str | None,
     labels_file: Path | None,
-    column: str | None,
     buckets: str | None,
+    **options: Any,
 ) -> None:
     """Add an alphabet: the cells that a device can report.
 
     A map ends in the cell `other`, for everywhere else on Earth. Build it from public geography, never from
     check-ins. An id is never overwritten.
     """
-    from geoldp.device.alphabet import Alphabet, check_id
-    from geoldp.project.seeds import lists
+    from geoldp.api.alphabets import define_alphabet
+    from geoldp.project.seeds.lists import split_labels, split_numbers
     from geoldp.project.seeds.store import add_alphabets
 
-    if sum(source is not None for source in (boundary, center, cells, labels, labels_file, buckets)) != 1:
-        raise click.UsageError(
-            "Give exactly one of --boundary, --center, --cells, --labels, --labels-file and --buckets."
-        )
-    if (center is None) != (rings is None):
-        raise click.UsageError("--center and --rings go together.")
-    if name_property and (boundary is None or resolution is not None):
-        raise click.UsageError(
-            "--name-property makes districts: it needs --boundary, and takes no --resolution. To group "
-            "hexagons by name, use `geoldp regions`."
-        )
-    if not name_property and (resolution is None) != (boundary is None and center is None):
-        raise click.UsageError(
-            "--boundary and --center need --resolution, and no other source takes it. For districts in "
-            "place of hexagons, give --boundary with --name-property."
-        )
-    if boundary_layer is not None and boundary is None:
-        raise click.UsageError("--boundary-layer goes with --boundary.")
-    if column is not None and cells is None and labels_file is None:
-        raise click.UsageError("--column goes with --cells or --labels-file.")
+    if labels is not None and labels_file is not None:
+        raise click.UsageError("Give exactly one of --labels and --labels-file.")
+    point = None if center is None else split_numbers("--center", center, "40.75,-73.98")
+    if point is not None and len(point) != 2:
+        raise click.UsageError(f"--center takes two numbers, as in --center=40.75,-73.98, not {center!r}.")
     project = Project.current()
-    check_id("alphabet", alphabet_id)
-
-    notes: list[str] = []
-    if boundary is not None:
-        from geoldp.geo.boundary import read_boundary
-        from geoldp.geo.cover import Cover
-        from geoldp.geo.districts import district_alphabet
-
-        areas = read_boundary(boundary, name_property, boundary_layer)
-        warn(areas.notes)
-        if resolution is None:
-            alphabet, notes = district_alphabet(alphabet_id, areas.by_name)
-        else:
-            alphabet = Alphabet.from_h3(alphabet_id, Cover(areas.whole).cells(resolution))
-    elif center is not None and rings is not None and resolution is not None:
-        from geoldp.geo.cover import disc
-
-        point = lists.split_numbers("--center", center, "40.75,-73.98")
-        if len(point) != 2:
-            raise click.UsageError(
-                f"--center takes two numbers, as in --center=40.75,-73.98, not {center!r}."
-            )
-        alphabet = Alphabet.from_h3(alphabet_id, disc(point[0], point[1], rings, resolution))
-    elif path := cells or labels_file:
-        alphabet = lists.alphabet_from_file(alphabet_id, path, column, is_h3=cells is not None)
-    elif labels is not None:
-        alphabet = Alphabet.from_labels(alphabet_id, lists.split_labels(labels))
-    else:
-        alphabet = Alphabet.from_edges(
-            alphabet_id, lists.split_numbers("--buckets", buckets or "", "0,18,65")
+    with printing_warnings():
+        alphabet = define_alphabet(
+            alphabet_id,
+            center=point,
+            labels=labels_file if labels is None else split_labels(labels),
+            buckets=None if buckets is None else split_numbers("--buckets", buckets, "0,18,65"),
+            **options,
         )
 
     with writing_seed(project, "ldp_alphabets") as seed:
@@ -120,7 +77,6 @@ def command(
         click.echo(f"  {alphabet.kind}: {'; '.join(alphabet.cells[:_CELLS_SHOWN])}{more}")
     if alphabet.is_map:
         _describe_map(alphabet)
-    warn(notes)
     click.echo(f"Next: geoldp protocol ID --alphabet {alphabet.id} --epsilon E")
 
 

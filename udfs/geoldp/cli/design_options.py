@@ -1,17 +1,13 @@
 """The options that `geoldp protocol` and `geoldp plan` share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
-from geoldp.device.crowd import DEFAULT_DELTA, check_shuffled_rules
-from geoldp.device.decimals import plain
+from geoldp.device.crowd import DEFAULT_DELTA
 from geoldp.device.mechanisms import MECHANISMS
-from geoldp.project.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR, SETTINGS
-
-if TYPE_CHECKING:
-    from geoldp.shuffling.accountant import Request
+from geoldp.project.seeds.settings import DEFAULT_FALSE_DISCOVERY_RATE, DEFAULT_FLOOR
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -74,29 +70,3 @@ def design_options(function: Command) -> Command:
     for option in reversed(_OPTIONS):
         function = option(function)
     return function
-
-
-def take_crowd(options: dict[str, Any], period: str | None, max_reports: int | None) -> "Request | None":
-    """Remove the crowd's options from a command's, and check the rest against what shuffling needs."""
-    crowd, epsilon, delta = (options.pop(name) for name in ("crowd", "crowd_epsilon", "delta"))
-    if crowd is None:
-        if epsilon is not None or delta is not None:
-            raise click.UsageError("--crowd-epsilon and --delta need --crowd.")
-        return None
-    coins = [options[name] for name in ("truth_probability", "yes_probability", "max_ticks")]
-    mechanism = "two_coin" if options["single_bit"] or coins != [None] * 3 else options["mechanism"]
-    cap = 1 if max_reports is None else max_reports
-    check_shuffled_rules("grr" if mechanism == "auto" else mechanism, options["memo_epsilon"], cap, period)
-    from geoldp.shuffling.accountant import Request  # scipy is slow to import
-
-    return Request(crowd, DEFAULT_DELTA if delta is None else delta, str(period), epsilon)
-
-
-def take_settings(options: dict[str, Any]) -> dict[str, str]:
-    """Remove the analysis settings from a command's options, and return those that are set as stored text."""
-    values = {name: options.pop(name, None) for name in SETTINGS}
-    return {
-        name: value if isinstance(value, str) else plain(value)
-        for name, value in values.items()
-        if value is not None
-    }

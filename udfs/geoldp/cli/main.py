@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from geoldp.device.errors import GeoldpError
+from geoldp.device.errors import GeoldpError, WrongOptions
 from geoldp.project import ProjectBusy
 
 COMMANDS = (
@@ -69,6 +69,8 @@ class Commands(click.Group):
             raise click.ClickException("Interrupted. It is safe to run the command again.") from None
         except ProjectBusy as error:
             raise Busy(str(error)) from error
+        except WrongOptions as error:
+            raise click.UsageError(str(error)) from error
         except (GeoldpError, OSError) as error:
             raise click.ClickException(str(error)) from error
 

@@ -1,24 +1,21 @@
 """`geoldp plan`: whether a map or a survey can work, before anything ships."""
 
 import json
-from dataclasses import replace
+import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from geoldp.cli.boundary_options import layer_option, warn
-from geoldp.cli.design_options import design_options, take_crowd, take_settings
-from geoldp.cli.printing import plan_report
+from geoldp.api.plans import plan
+from geoldp.cli.boundary_options import layer_option
+from geoldp.cli.design_options import design_options
+from geoldp.cli.printing.notes import printing_warnings
 from geoldp.device.crowd import BATCH_DAYS
 from geoldp.device.protocol import MAX_REPORTS
-from geoldp.planning.plan import Design, solve, stand_in_alphabet
 from geoldp.project import Project
-from geoldp.project.seeds.settings import MAX_COUNT, check_settings
+from geoldp.project.seeds.settings import MAX_COUNT
 from geoldp.project.seeds.store import read_named_alphabets
-
-if TYPE_CHECKING:
-    from geoldp.planning.map_plan import Grid
 
 
 @click.command("plan")
@@ -40,7 +37,7 @@ if TYPE_CHECKING:
 @click.option(
     "--devices",
     "--reports",
-    "reports",
+    "devices",
     type=click.IntRange(1, MAX_COUNT),
     metavar="N",
     help="Devices that report in one period, after any sampling. With no cap, count their reports.",
@@ -54,24 +51,12 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--per",
-    "period",
+    "report_period",
     type=click.Choice(list(BATCH_DAYS), case_sensitive=False),
     help="With --crowd: the period of a batch.  [default: week]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def command(
-    alphabet_size: int | None,
-    alphabet_ids: tuple[str, ...],
-    boundary: Path | None,
-    boundary_layer: str | None,
-    resolution: int | None,
-    reports: int | None,
-    epsilon: float | None,
-    max_reports: int | None,
-    period: str | None,
-    as_json: bool,
-    **options: Any,
-) -> None:
+def command(alphabet_ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find the error, the devices or the epsilon from the other two.
 
     Give two of --epsilon, --devices and --target-se, or all three for a verdict. Errors are shares: 0.01 is
@@ -80,75 +65,10 @@ def command(
     With --crowd, give one of --crowd-epsilon, --epsilon and --target-se, and see a shuffled protocol beside a
     local one. --devices is then the crowd by default.
     """
-    if sum([alphabet_size is not None, bool(alphabet_ids), boundary is not None]) != 1:
-        raise click.UsageError("Give exactly one of --alphabet-size, --alphabet and --boundary.")
-    if boundary is None and resolution is not None:
-        raise click.UsageError("--resolution needs --boundary.")
-    if boundary is None and boundary_layer is not None:
-        raise click.UsageError("--boundary-layer needs --boundary.")
-    if boundary is not None and (options["single_bit"] or options["max_ticks"] is not None):
-        raise click.UsageError("--single-bit and --max-ticks are for labels, not for a --boundary.")
-    request = take_crowd(options, period or "week", max_reports)
-    if request is None and period is not None:
-        raise click.UsageError("--per needs --crowd.")
-    if request is None and max_reports is not None and options["memo_epsilon"] is None:
-        raise click.UsageError("--max-reports changes the error only with --memo-epsilon.")
-    target_se, population = options["target_se"], options["population"]
-    tuning = {name: options[name] for name in ("floor", "false_discovery_rate") if options[name] is not None}
-    check_settings(take_settings(options), is_sampled=options["sample_rate"] not in (None, 1))
-    design = Design((), options, repeats=max_reports or 1, **tuning)
-    if boundary is None:
-        named = read_named_alphabets(Project.current(), alphabet_ids) if alphabet_size is None else None
-        design = replace(design, alphabets=named or (stand_in_alphabet(alphabet_size or 0),))
-    if request is not None:
-        from geoldp.cli.printing import crowd_plan_report
-        from geoldp.planning.crowd_plan import plan_crowd, plan_crowd_map
-
-        if reports is not None and reports < request.crowd:
-            raise click.UsageError(
-                "--devices (--reports) is below --crowd, so no batch would ever be released."
-            )
-        givens = (design, request, epsilon, reports or request.crowd, target_se)
-        grid, both = (
-            plan_crowd_map(_grids(boundary, boundary_layer, resolution), *givens)
-            if boundary
-            else (None, plan_crowd(*givens))
-        )
-        if as_json:
-            click.echo(json.dumps(crowd_plan_report.as_json(both, population, grid), indent=2))
-        else:
-            click.echo("\n".join(crowd_plan_report.describe(both, grid)))
-        return
-    if sum([epsilon is not None or design.has_coins, reports is not None, target_se is not None]) < 2:
-        raise click.UsageError(
-            "Give at least two of --epsilon (or the two coins), --devices (or --reports) and --target-se."
-        )
-
-    if boundary is not None:
-        from geoldp.cli.printing import map_plan_report
-        from geoldp.planning.map_plan import plan_map
-
-        comparison = plan_map(
-            _grids(boundary, boundary_layer, resolution), design, epsilon, reports, target_se
-        )
-        if as_json:
-            click.echo(json.dumps(map_plan_report.as_json(comparison, population), indent=2))
-        else:
-            click.echo("\n".join(map_plan_report.describe(comparison, population, boundary)))
-        return
-
-    plan = solve(design, epsilon, reports, target_se)
-    if as_json:
-        click.echo(json.dumps(plan_report.as_json(plan, population), indent=2))
-    else:
-        click.echo("\n".join(plan_report.describe(plan, population)))
-
-
-def _grids(boundary: Path, layer: str | None, resolution: int | None) -> "list[Grid]":
-    from geoldp.geo.boundary import read_boundary
-    from geoldp.geo.cover import Cover
-    from geoldp.planning.map_plan import grids
-
-    areas = read_boundary(boundary, layer=layer)
-    warn(areas.notes)
-    return grids(Cover(areas.whole), resolution)
+    alphabets = read_named_alphabets(Project.current(), alphabet_ids) if alphabet_ids else None
+    with printing_warnings():
+        planned = plan(alphabets, **options)
+    click.echo(json.dumps(planned.figures, indent=2) if as_json else planned.text)
+    if options["boundary"] and options["crowd"] is None and not as_json:
+        boundary, resolution = shlex.quote(str(options["boundary"])), planned.figures["resolution"]
+        click.echo(f"Next: geoldp alphabet ID --boundary {boundary} --resolution {resolution}")

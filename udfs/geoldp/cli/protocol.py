@@ -6,16 +6,18 @@ from typing import Any
 
 import click
 
-from geoldp.cli.design_options import design_options, take_crowd, take_settings
-from geoldp.cli.printing import plan_report
+from geoldp.api.options import settings_text
+from geoldp.api.protocols import define_protocol
+from geoldp.cli.design_options import design_options
+from geoldp.cli.printing.notes import printing_warnings
 from geoldp.cli.printing.seed_notes import writing_seed
 from geoldp.device.calendar import WEEKDAYS
-from geoldp.device.defaults import default_period, new_protocol
-from geoldp.device.product import check_parts, product_size
 from geoldp.device.protocol import PICKS, REPORT_PERIODS, Protocol
+from geoldp.planning import plan_report
 from geoldp.planning.plan import Design, Plan
 from geoldp.planning.privacy import CROWD_RESTS_ON, what_is_counted
 from geoldp.project import Project
+from geoldp.project.seeds.settings import SETTINGS
 from geoldp.project.seeds.store import add_protocols, read_named_alphabets
 from geoldp.text import counted
 
@@ -37,7 +39,6 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
 @click.option(
     "--retired-on",
     type=click.DateTime(["%Y-%m-%d"]),
-    callback=lambda context, option, day: day and day.date().isoformat(),
     metavar="YYYY-MM-DD",
     help="Reject reports dated on or after this day.",
 )
@@ -78,27 +79,18 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
     metavar="FILE.pub",
     help="Shuffled: the key that devices seal with, from `geoldp keygen`.",
 )
-def command(protocol_id: str, alphabet_ids: tuple[str, ...], public_key: Path | None, **options: Any) -> None:
+def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> None:
     """Add a protocol: alphabets, a mechanism and an epsilon.
 
     It also writes protocols/ID.json, the one file that a device needs. An id is never overwritten: to change
     a protocol, add another with the same --series.
     """
     project = Project.current()
-    population = options["population"]
-    settings = take_settings(options)
-    period = options["report_period"] or default_period(population)
-    request = take_crowd(options, period, options["max_reports"])
-    if (request is None) != (public_key is None):
-        raise click.UsageError("--crowd and --public-key go together. `geoldp keygen FILE` makes a key.")
+    settings = settings_text(**{name: options.pop(name) for name in SETTINGS})
     alphabets = read_named_alphabets(project, alphabet_ids)
-    if request is not None and public_key is not None:
-        from geoldp.shuffling.keys import read_public_key
-
-        key = read_public_key(public_key)
-        promise = request.promise(product_size(check_parts(alphabets)), options["epsilon"])
-        options |= {"epsilon": promise.local_epsilon, "crowd": promise.with_key(key)}
-    protocol = new_protocol(protocol_id, alphabets, population=population, **options)
+    population = int(settings["population"]) if "population" in settings else None
+    with printing_warnings():
+        protocol = define_protocol(protocol_id, alphabets, population=population, **options)
     with writing_seed(project, "ldp_protocols") as seed:
         add_protocols(project, [protocol], settings)
 
@@ -113,9 +105,6 @@ def command(protocol_id: str, alphabet_ids: tuple[str, ...], public_key: Path | 
     click.echo(what_is_counted(protocol))
     if protocol.crowd is not None:
         click.echo(textwrap.fill(CROWD_RESTS_ON, 100))
-    promised = protocol.crowd.epsilon if protocol.crowd else protocol.epsilon
-    for warning in plan_report.privacy_warning(promised):
-        click.echo(warning, err=True)
 
 
 def _device_rules(protocol: Protocol) -> list[tuple[str, str]]:

@@ -76,26 +76,18 @@ def command(
     A shuffled protocol gives sealed envelopes, with the user as the sender.
     In a file with no header, give each column by its position, from 1.
     """
-    from geoldp.cli.printing.simulation_report import summary
-    from geoldp.device.randomness import RandomSource
+    from geoldp.api.simulations import run_devices
     from geoldp.project.seeds.store import read_protocol
-    from geoldp.simulation.checkins import ReadOptions, read_checkins
+    from geoldp.simulation.checkins import ReadOptions
     from geoldp.simulation.columns import ColumnOptions
     from geoldp.simulation.output import check_paths, write_files
-    from geoldp.simulation.reports import simulate
+    from geoldp.simulation.summary import summary
 
     protocol = read_protocol(Project.current(), protocol_id)
-    if device_ids and protocol.crowd:
-        raise click.UsageError(f"Protocol {protocol.id} is shuffled, and --device-ids would undo that.")
     check_paths(checkins, output, truth)
     columns = ColumnOptions(lat_column, lon_column, time_column, date_column, user_column, parts)
     options = ReadOptions(columns, day and day.date(), date_order, local_time_zone, skip_invalid, device_ids)
-    read = read_checkins(checkins, protocol, options)
-    # With the seed alone, two runs would share report ids, and the warehouse would count one as a resend.
-    source = (
-        None if seed is None else RandomSource.seeded(seed, protocol.id, protocol.fingerprint, read.digest)
-    )
-    simulation = simulate(protocol, read.answers, read.times, read.users, source)
+    read, simulation = run_devices(checkins, protocol, options, seed)
     write_files(simulation, output, truth, read.user_ids)
     for line in summary(read, simulation, click.format_filename(output)):
         click.echo(line)

@@ -9,6 +9,10 @@ class InvalidInput(GeoldpError, ValueError):
     """An argument or a file was refused, and nothing was changed."""
 
 
+class WrongOptions(InvalidInput):
+    """Options that do not go together. A command then exits with 2, as for any wrong command line."""
+
+
 class BudgetExhausted(GeoldpError):
     """The report would take the device past a privacy budget. Nothing was spent."""
 

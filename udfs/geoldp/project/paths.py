@@ -26,7 +26,10 @@ class Project:
     @classmethod
     def current(cls) -> "Project":
         """The project in the working directory."""
-        root = Path.cwd()
+        return cls.at(Path.cwd())
+
+    @classmethod
+    def at(cls, root: Path) -> "Project":
         if not (root / "dbt_project.yml").is_file():
             raise InvalidInput(
                 f"{root} is not a geoldp project: it has no dbt_project.yml. "

@@ -15,6 +15,7 @@ from geoldp.device.alphabet import Alphabet
 from geoldp.device.checks import THE_ANSWER, shown
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
+from geoldp.files.frames import Frame
 from geoldp.files.values import to_floats, to_texts
 from geoldp.simulation.rules import Flags, Integers
 
@@ -24,7 +25,7 @@ TICK_SEPARATORS = ";|,"
 class Rows:
     """A file's columns, and which of its rows are still good."""
 
-    def __init__(self, path: Path, table: pa.Table, *, skip_invalid: bool) -> None:
+    def __init__(self, path: Path | Frame, table: pa.Table, *, skip_invalid: bool) -> None:
         self.path = path
         self.table = table
         self.good = np.ones(table.num_rows, dtype=np.bool_)

@@ -19,6 +19,7 @@ from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
 from geoldp.files.dates import ZONED
 from geoldp.files.engine import connect
+from geoldp.files.frames import Frame
 from geoldp.files.source import open_source
 from geoldp.files.values import to_timestamps
 from geoldp.simulation.answers import Rows, encode_part, encode_ticks
@@ -52,7 +53,7 @@ class CheckIns:
     digest: bytes  # of the values, so that it does not depend on how the file spells them
 
 
-def read_checkins(path: Path, protocol: Protocol, options: ReadOptions) -> CheckIns:
+def read_checkins(path: Path | Frame, protocol: Protocol, options: ReadOptions) -> CheckIns:
     expected = expected_names(protocol, options.columns)
     with connect() as connection, open_source(connection, path, expected) as source:
         layout = find_layout(source, protocol, options.columns)

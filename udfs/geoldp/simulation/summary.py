@@ -1,4 +1,4 @@
-"""What `geoldp simulate` says about a run: what was held back and why, and what the devices spent."""
+"""What a simulation says about its run: what was held back and why, and what the devices spent."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from geoldp.simulation.rules import Fate, Integers, needs_users
 from geoldp.text import counted
 
 
-def summary(checkins: CheckIns, simulation: Simulation, output: str) -> list[str]:
+def summary(checkins: CheckIns, simulation: Simulation, output: str | None = None) -> list[str]:
     sources = (f"{what} from {' and '.join(names)}" for what, names in checkins.columns_read.items() if names)
     lines = [f"Read {counted(checkins.n_rows, 'row')}: {'; '.join(sources)}."]
     lines += [f"  {count:,} skipped: {reason}" for reason, count in checkins.skipped.items()]
@@ -19,7 +19,8 @@ def summary(checkins: CheckIns, simulation: Simulation, output: str) -> list[str
             "(see --user-column)"
         )
     lines += [f"  {line}" for line in _held_back(simulation)]
-    lines.append(f"Wrote {counted(simulation.count(Fate.SENT), 'report')} to {output}.")
+    sent = counted(simulation.count(Fate.SENT), "report")
+    lines.append(f"Made {sent}." if output is None else f"Wrote {sent} to {output}.")
     if simulation.protocol.pick == "random":
         lines.append(
             "Each was picked at random. A real device sends it only if it runs again after the period."

@@ -3,9 +3,9 @@
 import textwrap
 from typing import Any
 
-from geoldp.cli.printing import plan_report
 from geoldp.device.budget import PERIODS_TOUCHED
 from geoldp.device.decimals import plain
+from geoldp.planning import plan_report
 from geoldp.planning.crowd_plan import CrowdPlan, count_error
 from geoldp.planning.map_plan import Grid, shows_hot_spots
 from geoldp.planning.plan import Plan

@@ -1,11 +1,9 @@
 """The comparison of resolutions and mechanisms, in words and as JSON."""
 
-import shlex
-from pathlib import Path
 from typing import Any
 
-from geoldp.cli.printing import plan_report
 from geoldp.device.decimals import plain
+from geoldp.planning import plan_report
 from geoldp.planning.map_plan import MapPlan, Row, reports_for_hot_spots, shows_hot_spots
 from geoldp.text import percent, table
 
@@ -19,7 +17,7 @@ def as_json(comparison: MapPlan, population: int | None) -> dict[str, Any]:
     }
 
 
-def describe(comparison: MapPlan, population: int | None, boundary: Path) -> list[str]:
+def describe(comparison: MapPlan, population: int | None) -> list[str]:
     best = comparison.best
     plan, resolution = best.plan, best.grid.resolution
     header = ["", "resolution", "cell width", "cells", "mechanism", "bytes", "standard error", "hot spot"]
@@ -37,7 +35,6 @@ def describe(comparison: MapPlan, population: int | None, boundary: Path) -> lis
         *_recommendation(comparison),
         "",
         *plan_report.describe(plan, population),
-        f"Next: geoldp alphabet ID --boundary {shlex.quote(str(boundary))} --resolution {resolution}",
     ]
 
 

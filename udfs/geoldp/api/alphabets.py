@@ -1,0 +1,112 @@
+"""Alphabets of every kind, as `geoldp alphabet` makes them."""
+
+from collections.abc import Sequence
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from geoldp.api.options import warn, with_keywords
+from geoldp.device.alphabet import Alphabet
+from geoldp.device.checks import as_list, check_integer, shown
+from geoldp.device.errors import InvalidInput, WrongOptions
+from geoldp.device.names import check_id
+from geoldp.project.seeds.lists import alphabet_from_file
+
+
+@with_keywords
+def define_alphabet(
+    id: str,
+    *,
+    boundary: Any = None,
+    boundary_layer: str | None = None,
+    name_property: str | Sequence[str] = (),
+    resolution: int | None = None,
+    center: Sequence[float] | None = None,
+    rings: int | None = None,
+    cells: Sequence[str] | PathLike[str] | None = None,
+    labels: Sequence[str] | PathLike[str] | None = None,
+    column: str | None = None,
+    buckets: Sequence[float] | None = None,
+) -> Alphabet:
+    """Define the cells that a device can report, from one of boundary, center, cells, labels and buckets.
+
+    A map ends in the cell `other`, for everywhere else on Earth. Build it from public geography, never from
+    check-ins: a cell that only one person visited would give that away.
+
+    Args:
+        id: The alphabet's name.
+        boundary: A file of polygons or a GeoDataFrame. With `resolution` it is covered with H3 cells. With
+            `name_property` its features become districts.
+        boundary_layer: The layer to read, where the boundary file has several.
+        name_property: The property that names a district, or several whose values are joined.
+        resolution: The H3 resolution, from 0 to 15, for `boundary` or `center`.
+        center: The latitude and longitude of the middle of a disc of H3 cells.
+        rings: The number of rings of cells around `center`.
+        cells: H3 ids in order, of any resolutions, or the `Path` of a file that lists them.
+        labels: The answers to a question, or the `Path` of a file that lists them.
+        column: The column to read, where either file is a table.
+        buckets: The ascending edges of numeric buckets. Both tails get a bucket too.
+
+    Warns:
+        GeoldpWarning: Features of the boundary were merged or left out, or overlap.
+    """
+    if sum(source is not None for source in (boundary, center, cells, labels, buckets)) != 1:
+        raise WrongOptions(
+            "Give exactly one of --boundary, --center, --cells, --labels, --labels-file and --buckets."
+        )
+    if (center is None) != (rings is None):
+        raise WrongOptions("--center and --rings go together.")
+    if name_property and (boundary is None or resolution is not None):
+        raise WrongOptions(
+            "--name-property makes districts: it needs --boundary, and takes no --resolution. To group "
+            "hexagons by name, use `geoldp regions`."
+        )
+    if not name_property and (resolution is None) != (boundary is None and center is None):
+        raise WrongOptions(
+            "--boundary and --center need --resolution, and no other source takes it. For districts in "
+            "place of hexagons, give --boundary with --name-property."
+        )
+    if boundary_layer is not None and boundary is None:
+        raise WrongOptions("--boundary-layer goes with --boundary.")
+    listed = labels if cells is None else cells
+    if column is not None and not isinstance(listed, PathLike):
+        raise WrongOptions("--column goes with --cells or --labels-file.")
+    check_id("alphabet", id)
+    resolution = None if resolution is None else check_integer("resolution", resolution, 0, 15)
+
+    if boundary is not None:
+        return _of_boundary(id, boundary, boundary_layer, name_property, resolution)
+    if resolution is not None:
+        return _disc(id, center, rings, resolution)
+    if isinstance(listed, PathLike):
+        return alphabet_from_file(id, Path(listed), column, is_h3=cells is not None)
+    if listed is not None:
+        return (Alphabet.from_labels if cells is None else Alphabet.from_h3)(id, listed)
+    return Alphabet.from_edges(id, as_list("buckets", buckets))
+
+
+def _of_boundary(
+    id: str, boundary: Any, layer: str | None, name_property: str | Sequence[str], resolution: int | None
+) -> Alphabet:
+    from geoldp.geo.boundary import read_boundary  # shapely is slow to import
+    from geoldp.geo.cover import Cover
+    from geoldp.geo.districts import district_alphabet
+
+    areas = read_boundary(boundary, name_property, layer)
+    warn(areas.notes)
+    if resolution is not None:
+        return Alphabet.from_h3(id, Cover(areas.whole).cells(resolution))
+    alphabet, notes = district_alphabet(id, areas.by_name)
+    warn(notes)
+    return alphabet
+
+
+def _disc(id: str, center: object, rings: object, resolution: int) -> Alphabet:
+    from geoldp.geo.cover import disc
+
+    point = as_list("center", center)
+    if len(point) != 2 or not all(isinstance(degrees, Real) for degrees in point):
+        raise InvalidInput(f"center takes a latitude and a longitude, not {shown(center)}.")
+    lat, lon = point
+    return Alphabet.from_h3(id, disc(lat, lon, check_integer("rings", rings, 0, 10**12), resolution))
