@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from geoldp.api.plans import plan as plan
     from geoldp.api.protocols import define_protocol as define_protocol
     from geoldp.api.protocols import save_protocol as save_protocol
+    from geoldp.api.regions import define_regions as define_regions
+    from geoldp.api.regions import save_regions as save_regions
     from geoldp.api.results import Results as Results
     from geoldp.api.simulations import simulate as simulate
     from geoldp.api.simulations import synthetic_city as synthetic_city
@@ -32,9 +34,11 @@ _MODULES = {
     "UploadFailed": "device.upload",
     "define_alphabet": "api.alphabets",
     "define_protocol": "api.protocols",
+    "define_regions": "api.regions",
     "estimate": "api.estimates",
     "plan": "api.plans",
     "save_protocol": "api.protocols",
+    "save_regions": "api.regions",
     "simulate": "api.simulations",
     "synthetic_city": "api.simulations",
 }

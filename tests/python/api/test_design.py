@@ -89,6 +89,19 @@ def test_a_saved_protocol_is_the_commands_to_the_byte(author, tmp_path_factory, 
     assert read_protocol(other.project, "p") == protocol
 
 
+def test_saved_regions_are_the_commands(author, tmp_path_factory):
+    author.run("regions wards --alphabet city --boundary wards.geojson --name-property name")
+    other = Author(tmp_path_factory.mktemp("other"))
+    geoldp.save_protocol(geoldp.define_protocol("p", CITY, epsilon=2), other.root)
+    with pytest.warns(GeoldpWarning, match="does not cover all of east, west"):
+        regions = geoldp.define_regions("wards", CITY, boundary=WARDS, name_property="name")
+    for _ in range(2):
+        geoldp.save_regions(regions, other.root)
+    assert other.project.seed("ldp_regions").read_bytes() == author.project.seed("ldp_regions").read_bytes()
+    with pytest.raises(InvalidInput, match="already exists"):
+        geoldp.save_regions(geoldp.define_regions("wards", CITY, cells={"x": ["other"]}), other.root)
+
+
 def test_a_protocol_is_capped_unless_it_says_otherwise():
     protocol = geoldp.define_protocol("p", CITY, epsilon=2)
     assert (protocol.max_reports, protocol.report_period) == (1, "week")
@@ -101,6 +114,7 @@ def test_a_protocol_is_capped_unless_it_says_otherwise():
     [
         ("alphabet", ["define_alphabet"], {"alphabet_id", "labels_file"}),
         ("protocol", ["define_protocol", "save_protocol"], {"protocol_id", "alphabet_ids"}),
+        ("regions", ["define_regions"], {"region_set", "alphabet_id"}),
         ("plan", ["plan"], {"alphabet_ids", "as_json"}),
         ("simulate", ["simulate"], {"protocol_id", "output", "truth", "parts"}),
     ],
@@ -232,6 +246,12 @@ def test_skipped_rows_and_swapped_coordinates_are_told():
             lambda: geoldp.define_protocol("p", CITY, epsilon=1, no_cap=True, report_period="day"),
             "`report_period`",
         ),
+        (
+            lambda: geoldp.define_regions("r", MODES, cells={"x": ["bus"], "y": ["bus"]}),
+            "'bus' is listed twice",
+        ),
+        (lambda: geoldp.define_regions("r", MODES, cells={"x": ["tram"]}), "'tram' is no cell of"),
+        (lambda: geoldp.define_regions("r", CITY, boundary=WARDS), "with name_property"),
         (lambda: geoldp.plan(CITY, epsilon=1), "at least two"),
         (lambda: geoldp.plan(CITY, epsilon=1, devices=0), "devices must be"),
         (lambda: geoldp.plan(CITY, epsilon=1, target_se="low"), "target_se must be"),

@@ -17,7 +17,7 @@ import geoldp
 from geoldp import GeoldpWarning, InvalidInput
 from geoldp.api import estimates as estimates_module
 from geoldp.project import models
-from support.notebook import PROTOCOLS, SETTINGS, assert_nine_digits
+from support.notebook import PROTOCOLS, REGIONS, SETTINGS, assert_nine_digits
 from support.trials import labels
 
 SURVEY = geoldp.Protocol.create("survey", [labels("a", 4)], mechanism="grr", epsilon=2)
@@ -149,6 +149,7 @@ def test_periods(period, n_reports):
         (pl.from_pandas(TIDY).lazy(), {}, r"collect\(\)"),
         (TIDY.value, {}, "`reports` (must be|cannot be read)"),
         (TIDY, {"period": "year"}, "day, week, month or all"),
+        (TIDY, {"regions": REGIONS}, "made of the alphabets of survey"),
         (TIDY, {"floor": -1}, "floor is '-1'"),
         (TIDY, {"population": 10}, "needs a sample rate"),
         (TIDY, {"retired_on": "soon"}, "must be a date"),
@@ -183,3 +184,25 @@ def test_an_instant_falls_in_the_protocols_own_day_and_week():
         "2023-12-31": 1,
         "2024-01-07": 2,
     }
+
+
+ID = "0123abcd-0123-4bcd-8123-0123456789ab"
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        [ID.replace("0", "1"), ID.replace("0", "2")],
+        [ID.replace("0", "z"), ID.replace("0", "y")],
+        [ID.replace("01", "--"), ID.replace("23", "--")],
+        [ID.replace("0", "1", 1), ID.replace("0", "2", 1)],
+        ["one", "two"],
+        ["", None],
+    ],
+)
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame])
+def test_a_resend_is_known_by_its_id_whatever_the_other_ids_are(others, make):
+    ids = [others[0], ID, ID.upper(), *others]
+    reports = make({"report_date": DAYS[:1] * 5, "value": [1] * 5, "report_id": ids})[1:]
+    with pytest.warns(GeoldpWarning, match="Rejected 1 report: 1 as resent_id"):
+        assert geoldp.estimate(reports, SURVEY).n_reports[0] == 3

@@ -12,7 +12,7 @@ import shapely
 import geoldp
 from geoldp import InvalidInput
 from support.browser import browser  # noqa: F401
-from support.notebook import CAPPED, HALVES, PROTOCOLS, assert_nine_digits
+from support.notebook import CAPPED, HALVES, PROTOCOLS, REGIONS, assert_nine_digits
 from support.parity import CITY
 
 
@@ -23,7 +23,7 @@ def results(built):
 
 @pytest.fixture(scope="module")
 def in_memory(built):
-    return geoldp.Results(geoldp.estimate(built.reports_of("capped"), CAPPED))
+    return geoldp.Results(geoldp.estimate(built.reports_of("capped"), CAPPED, regions=REGIONS))
 
 
 def test_cells_are_of_the_latest_period_unless_one_is_given(results, built):
@@ -75,7 +75,8 @@ def test_each_question_gives_the_published_rows(results, built, method, options,
     ("method", "options"),
     [
         *((method, {}) for method in ("cells", "periods", "changes", "trends", "health", "smoothed")),
-        ("regions", {"region_set": "h3_res_7"}),
+        ("regions", {"period": "all"}),
+        ("between", {"first_day": "2024-01-03", "last_day": "2024-01-20", "region_set": "cut"}),
         ("between", {"first_day": "2024-01-03", "last_day": "2024-01-20"}),
         ("between", {"first_day": "2024-01-03", "last_day": "2024-01-20", "sum_of": [1, 2]}),
     ],
@@ -133,7 +134,7 @@ def test_geometry_is_that_of_each_rows_place(results):
         (lambda results: results.cells("grr", "2020-01-01"), "No period with reports"),
         (lambda results: results.cells("grr", "week"), "must be a date"),
         (lambda results: results.cells("ages", geometry=True), "not about places"),
-        (lambda results: results.trends("grr", region_set="it's"), "It has: h3_res_6, h3_res_7, halves"),
+        (lambda results: results.trends("grr", region_set="it's"), "It has: cut, h3_res_6, h3_res_7, halves"),
         (lambda results: results.table('x"; drop'), "no table"),
         (lambda results: results.table("ldp__build", "grr"), "no protocol_id"),
         (lambda results: results.between("grr", first_day="2024-01-02", last_day="2024-01-01"), "is after"),
@@ -175,7 +176,7 @@ def test_maps_of_a_file_and_of_estimates_work_side_by_side_in_a_page(results, in
         assert frame.title() == title
         frame.select_option("#layer", "unbiased")
         frame.wait_for_selector("body[aria-busy=false]")
-        tables.append(frame.locator("#places tbody td").all_text_contents())
-    assert not errors and len(tables[0]) >= 60 and tables[0] == tables[1]
+        tables.append(frame.locator("#places tbody tr").all_text_contents())
+    assert not errors and len(tables[0]) >= 19 and tables[0] == tables[1]
     pages[0].save(tmp_path / "page.html")
     assert (tmp_path / "page.html").read_text(encoding="utf-8") == pages[0].html

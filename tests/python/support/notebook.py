@@ -3,11 +3,13 @@
 import datetime
 from dataclasses import dataclass
 
+import geopandas
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import shapely
 
-from geoldp import Protocol
+from geoldp import Protocol, define_regions, save_regions
 from geoldp.project.seeds.store import add_regions
 from support import parity
 from support.trials import labels, run_trials, skewed_shares
@@ -22,6 +24,13 @@ PROTOCOLS = {
 SETTINGS = {"two_coin": {"population": 400}, "oue": {"floor": 200, "false_discovery_rate": 0.2}}
 SETTINGS["ages"] = {"retired_on": "2024-01-04"}
 HALVES = {"inner": parity.CITY.cells[:7], "Outer": parity.CITY.cells[7:19]}
+_WEST = geopandas.GeoDataFrame(
+    {"name": ["west"]}, geometry=[shapely.box(2.34, 48.85, 2.355, 48.865)], crs=4326
+)
+REGIONS = [
+    define_regions("halves", parity.CITY, cells=HALVES),
+    define_regions("cut", parity.CITY, boundary=_WEST, name_property="name"),
+]
 BANKS = {"left": parity.WARDS.cells[:2], "right": parity.WARDS.cells[2:3]}
 
 
@@ -46,7 +55,8 @@ def built_city(folder):
     warehouse = Warehouse(folder)
     for protocol in PROTOCOLS.values():
         warehouse.add(protocol, **{name: str(value) for name, value in SETTINGS.get(protocol.id, {}).items()})
-    add_regions(warehouse.project, "halves", "city", HALVES)
+    for regions in REGIONS:
+        save_regions(regions, warehouse.project.root)
     add_regions(warehouse.project, "banks", "wards", BANKS)
     warehouse.load_frame(reports)
     warehouse.build()

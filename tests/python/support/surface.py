@@ -22,6 +22,9 @@ DOCUMENTED_NAMES = (
     *("BudgetExhausted", "DamagedState", "InvalidInput"),
     *("Protocol", "Protocol.from_file", "Protocol.encode"),
     *("Device", "Device.report", "Device.answer", "Device.spent", "Device.balances", "Device.remaining"),
+    *("define_alphabet", "define_protocol", "define_regions", "save_protocol", "save_regions"),
+    *("plan", "simulate", "estimate", "synthetic_city", "GeoldpWarning", "Results"),
+    *(f"Results.{name}" for name in vars(geoldp.Results) if not name.startswith("_")),
     *("simulation.reports.simulate", "simulation.reports.Simulation.batches"),
     *("warehouse.plugin.Plugin", "warehouse.udfs.register_udfs"),
 )

@@ -1,6 +1,7 @@
 """From a table of reports to a table of estimates, by the dbt package's own SQL."""
 
 import weakref
+from collections.abc import Sequence
 from datetime import date
 from itertools import starmap
 from os import PathLike
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 
 from geoldp.api.memory import MemoryWarehouse
 from geoldp.api.options import check_date_order, check_protocol, settings_text, warn, with_keywords
+from geoldp.api.regions import RegionSet
 from geoldp.device.checks import shown
 from geoldp.device.errors import InvalidInput
 from geoldp.device.protocol import Protocol
@@ -36,6 +38,7 @@ def estimate(
     protocol: Protocol,
     period: str = "week",
     *,
+    regions: RegionSet | Sequence[RegionSet] = (),
     floor: float | None = None,
     false_discovery_rate: float | None = None,
     population: int | None = None,
@@ -55,6 +58,7 @@ def estimate(
             `report_id`, without which a resend counts again.
         protocol: The protocol that the reports were made under.
         period: `day`, `week`, `month` or `all`.
+        regions: Region sets from `define_regions`, which `Results` then estimates and draws.
         floor: Release no count that rests on fewer reports. The default is 10.
         false_discovery_rate: The share of released cells that may be empty. The default is 0.05.
         population: The number of devices that are asked each day, for a protocol with a sample rate.
@@ -85,7 +89,7 @@ def estimate(
         retired_on=retired_on,
     )
     check_settings(settings, is_sampled=protocol.sample_rate < 1)
-    warehouse = MemoryWarehouse(protocol, settings, [], period)
+    warehouse = MemoryWarehouse(protocol, settings, _region_rows(protocol, regions), period)
     reading = Reading(
         date_order=check_date_order(date_order),
         open_sealed=None if private_key is None else _opener(Path(private_key), protocol),
@@ -117,6 +121,17 @@ def warehouse_of(estimates: object) -> MemoryWarehouse:
             "A copy or a part of that one no longer has the daily tallies behind it."
         )
     return _WAREHOUSES[id(estimates)]
+
+
+def _region_rows(protocol: Protocol, regions: RegionSet | Sequence[RegionSet]) -> list[dict[str, str]]:
+    sets = regions if isinstance(regions, Sequence) else [regions]
+    if not all(isinstance(each, RegionSet) and each.alphabet in protocol.alphabets for each in sets):
+        raise InvalidInput(
+            f"regions must be sets that define_regions made of the alphabets of {protocol.id}."
+        )
+    if len({(each.id.casefold(), each.alphabet.id) for each in sets}) < len(sets):
+        raise InvalidInput("Two region sets over one alphabet have the same id. Rename one.")
+    return [row for each in sets for row in each.rows()]
 
 
 def _opener(key_file: Path, protocol: Protocol) -> Opener:

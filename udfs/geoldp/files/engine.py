@@ -1,16 +1,19 @@
 """The DuckDB connection that reads files, and the quoting that keeps users' text out of the SQL itself."""
 
+from contextlib import suppress
+
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
 
 
-def connect(database: str = ":memory:") -> Connection:
+def connect(database: str = ":memory:", *, read_only: bool = False) -> Connection:
     """A connection whose days are UTC days, whatever the host's time zone."""
-    connection = duckdb.connect(database)
-    connection.execute(
-        "set TimeZone = 'UTC'; set Calendar = 'gregorian'; set enable_progress_bar_print = false"
-    )
+    connection = duckdb.connect(database, read_only=read_only)
+    connection.execute("set TimeZone = 'UTC'; set Calendar = 'gregorian'")
+    # In Jupyter without ipywidgets there is no bar, and DuckDB refuses the setting.
+    with suppress(duckdb.InvalidInputException):
+        connection.execute("set enable_progress_bar_print = false")
     return connection
 
 

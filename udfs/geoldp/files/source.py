@@ -191,10 +191,23 @@ def _frame(connection: Connection, frame: Frame) -> Source:
     )
     described = connection.execute("describe ldp_frame").fetchall()
     columns = tuple(
-        Column(name, kind, trimmed(field) if kind == "VARCHAR" else field)
-        for name, (field, kind, *_) in zip(frame.table.column_names, described, strict=False)
+        Column(name, kind, trimmed(_only_text(values) or field) if kind == "VARCHAR" else field)
+        for name, values, (field, kind, *_) in zip(
+            frame.table.column_names, frame.table.columns, described, strict=False
+        )
     )
     return Source(connection, frame, columns, "ldp_frame", "ordinality")
+
+
+def _only_text(values: "pa.ChunkedArray") -> str | None:
+    """The literal for a column of one text, such as a protocol's id, which is then checked only once."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if values.type not in (pa.string(), pa.large_string()) or values.null_count or not len(values):
+        return None
+    text = values[0].as_py()
+    return literal(text) if text.isprintable() and pc.all(pc.equal(values, values[0])).as_py() else None
 
 
 def _json(connection: Connection, path: Path, reader: str) -> Source:

@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 
 from geoldp.device.errors import InvalidInput
-from geoldp.files.engine import Connection, first_line, shown
+from geoldp.files.engine import Connection, connect, first_line, shown
 from geoldp.project import ProjectBusy
 from geoldp.results.published_format import FORMAT_VERSION
 
@@ -55,8 +55,7 @@ def open_published(published: Path | Published) -> Iterator[Published]:
     if not published.is_file():
         raise InvalidInput(f"There is no {published}. Run `geoldp build` first.")
     try:
-        with duckdb.connect(str(published.absolute()), read_only=True) as connection:
-            connection.execute("set enable_progress_bar = false; set TimeZone = 'UTC'")
+        with connect(str(published.absolute()), read_only=True) as connection:
             opened = Published(connection)
             if any(row.get("format_version", 1) > FORMAT_VERSION for row in opened.records("ldp__build")):
                 raise InvalidInput(f"{published} was written by a newer geoldp. Upgrade geoldp.")

@@ -1,6 +1,9 @@
 """Regions as rows of their seed."""
 
+from collections.abc import Mapping, Sequence
+
 from geoldp.device.alphabet import check_id
+from geoldp.device.decimals import plain
 from geoldp.device.errors import InvalidInput
 from geoldp.project.seeds.seed_file import Layout
 
@@ -16,3 +19,20 @@ def check_region_set(region_set: str) -> str:
             "parents that every build adds. Choose another id."
         )
     return region_set
+
+
+def region_rows(
+    region_set: str,
+    alphabet_id: str,
+    regions: Mapping[str, Sequence[str]],
+    shares: Mapping[str, tuple[float, float]],
+    fits: Mapping[str, Mapping[str, str]],
+) -> list[dict[str, str]]:
+    rows = []
+    for region, cells in regions.items():
+        texts = (plain(round(share, 4)) for share in shares.get(region, ()))
+        row = {"region_set": region_set, "alphabet_id": alphabet_id, "region": region}
+        row |= zip(REGIONS.optional, texts, strict=False)
+        cell_fits = dict.fromkeys(cells, "") | dict(fits.get(region, {}))
+        rows += [row | {"cell": cell, "fit": fit} for cell, fit in cell_fits.items()]
+    return rows

@@ -10,7 +10,6 @@ from types import MappingProxyType
 
 from geoldp.device.alphabet import Alphabet
 from geoldp.device.calendar import Calendar
-from geoldp.device.decimals import plain
 from geoldp.device.errors import InvalidInput
 from geoldp.device.fingerprint import UNSTORED_DEFAULTS
 from geoldp.device.protocol import ROW_COLUMNS, Protocol
@@ -19,7 +18,7 @@ from geoldp.project.atomic import write_atomically
 from geoldp.project.seeds.alphabets import ALPHABETS, AlphabetSeed, alphabet_rows
 from geoldp.project.seeds.ids import check_unused, note_spelling
 from geoldp.project.seeds.protocols import PROTOCOLS, ProtocolSeed
-from geoldp.project.seeds.regions import REGIONS, check_region_set
+from geoldp.project.seeds.regions import REGIONS, check_region_set, region_rows
 from geoldp.project.seeds.seed_file import read_seed
 from geoldp.project.seeds.settings import SETTINGS, check_settings
 from geoldp.project.seeds.unloadable import check_loadable
@@ -116,12 +115,8 @@ def add_regions(
                 f"The region set {region_set!r} already exists for the alphabet {alphabet_id!r}. Choose "
                 f"a new id, or first delete its rows from {seed.name}."
             )
-        rows = []
-        for region, cells in regions.items():
-            texts = (plain(round(share, 4)) for share in shares.get(region, ()))
-            row = names | {"region": region} | dict(zip(REGIONS.optional, texts, strict=False))
-            for cell, fit in (dict.fromkeys(cells, "") | dict(fits.get(region, {}))).items():
-                rows.append(unfitted.get((region, cell), {}) | row | {"cell": cell, "fit": fit})
+        new = region_rows(region_set, alphabet_id, regions, shares, fits)
+        rows = [unfitted.get((row["region"], row["cell"]), {}) | row for row in new]
         replace(seed, records=[record for record in seed.records if record[0] not in earlier]).add(rows)
 
 
