@@ -5,7 +5,7 @@ UV := .tools/bin/uv
 BIN := .venv/bin
 CLIENT := clients/typescript
 
-.PHONY: install demo test test-client test-postgres test-spark test-release lint lint-js bench bench-client clean
+.PHONY: install demo test test-client test-notebook test-postgres test-spark test-release lint lint-js bench bench-client clean
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -28,6 +28,10 @@ $(CLIENT)/node_modules/.package-lock.json: $(CLIENT)/package-lock.json
 test-client: install $(CLIENT)/node_modules/.package-lock.json
 	cd $(CLIENT) && npm test && npm run lint
 	$(BIN)/pytest tests/client
+
+test-notebook:
+	$(MAKE) install EXTRAS='--group notebook'
+	$(BIN)/pytest tests/examples
 
 test-postgres:
 	$(MAKE) install EXTRAS='--extra postgres'

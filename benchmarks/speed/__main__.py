@@ -11,6 +11,7 @@ from benchmarks.speed import (
     districts,
     large_maps,
     load,
+    notebook,
     page,
     postgres,
     publish,
@@ -30,6 +31,7 @@ SERVER_PARTS = {
     "oue": server.oue,
     "memory": server.memory,
     "load": load.load,
+    "estimate": notebook.estimate,
     "start-up": start_up.start_up,
     "postgres": postgres.postgres,
     "small": small_builds.small,
@@ -57,7 +59,8 @@ def main(parts: tuple[str, ...], scale: float, repeats: int) -> None:
                 print(f"`geoldp {arguments}`: {seconds:.1f} s", flush=True)
         if "client" in parts:
             rows += client.measure(PEER_PYTHON)
-        peer_seconds = client.peer_server_seconds(PEER_PYTHON) if {"pgr", "oue"} & set(parts) else {}
+        needs_peers = {"pgr", "oue", "estimate"} & set(parts)
+        peer_seconds = client.peer_server_seconds(PEER_PYTHON) if needs_peers else {}
         for part, measure in SERVER_PARTS.items():
             if part in parts:
                 rows += measure(server.Setup(folder, scale, repeats, peer_seconds))
