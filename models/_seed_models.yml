@@ -10,7 +10,7 @@ models:
       - &protocol_id
         name: protocol_id
         data_type: string
-        description: The protocol.
+        description: The protocol's id.
       - &alphabet_id
         name: alphabet_id
         data_type: string
@@ -54,7 +54,7 @@ models:
       - &max_ticks
         name: max_ticks
         data_type: bigint
-        description: The most cells in one answer, for a tick-several question.
+        description: The most labels in one answer, for a question that lets people choose several.
       - &sample_rate
         name: sample_rate
         data_type: double
@@ -86,7 +86,7 @@ models:
       - &floor
         name: floor
         data_type: double
-        description: The least estimate that is released.
+        description: The smallest estimate that is released.
       - &target_se
         name: target_se
         data_type: double
@@ -102,7 +102,7 @@ models:
       - &alphabet_size
         name: alphabet_size
         data_type: bigint
-        description: The number of cells, with `other`.
+        description: The number of cells, including `other`.
       - &n_parts
         name: n_parts
         data_type: bigint
@@ -166,23 +166,23 @@ models:
       - &crowd_epsilon
         name: crowd_epsilon
         data_type: double
-        description: The epsilon of a batch of that size.
+        description: The epsilon of a shuffled batch of crowd_size reports.
       - &crowd_delta
         name: crowd_delta
         data_type: double
-        description: The delta that goes with it, and with the totals.
+        description: The delta of crowd_epsilon, and of its weekly, monthly and yearly totals.
       - &crowd_worst_week
         name: crowd_worst_week
         data_type: double
-        description: The epsilon of a week of such batches.
+        description: The epsilon of a week of shuffled batches.
       - &crowd_worst_month
         name: crowd_worst_month
         data_type: double
-        description: That of a month.
+        description: The epsilon of a month of shuffled batches.
       - &crowd_worst_year
         name: crowd_worst_year
         data_type: double
-        description: That of a year.
+        description: The epsilon of a year of shuffled batches.
       - &public_key
         name: public_key
         data_type: string

@@ -7,7 +7,7 @@ models:
     columns:
       - &protocol_id
         name: protocol_id
-        description: The protocol.
+        description: The protocol's id.
       - &report_date
         name: report_date
         description: The day of the reports; 1900-01-01 for those with none.
@@ -157,7 +157,7 @@ models:
       - name: first_normal_day
         description: The protocol's first day with too many reports to be the work of wrong clocks.
       - name: last_normal_day
-        description: Its last such day.
+        description: The protocol's last day with normal traffic.
       - *tally_hash
 
   - name: int_ldp__periods
@@ -173,7 +173,7 @@ models:
         name: max_repeats
         description: The most times that one stored answer can be among the reports.
       - name: max_ticks
-        description: The most cells in one answer, for a tick-several question.
+        description: The most labels in one answer, for a question that lets people choose several.
       - name: max_sent
         description: The most reports that the cap and the budget let one device send in the period. Null without either.
       - name: pair_inside
@@ -226,7 +226,7 @@ models:
       - *report_date
       - *n_reports
       - name: spend
-        description: The least that these reports can have cost.
+        description: The smallest epsilon that these reports can have cost.
 
   - name: int_ldp__cell_estimates
     description: Each cell's support, its debiased estimate and interval, and its variance as a function of the true count.
@@ -439,7 +439,7 @@ models:
         description: The best rank that the intervals allow; 1 is the busiest.
       - &rank_high
         name: rank_high
-        description: The worst rank that they allow.
+        description: The worst rank that the intervals allow.
       - *signature
 
   - name: int_ldp__series_estimates
@@ -486,7 +486,7 @@ models:
       - name: given_part
         description: The part that is held fixed.
       - name: given_cell
-        description: Its value.
+        description: The value at which the given part is held.
       - *part_name
       - *cell
       - *n_reports
@@ -556,10 +556,10 @@ models:
         name: region
         description: The region, on a row that is not a cell's.
       - name: previous_share
-        description: The estimated share then.
+        description: The estimated share in the period before.
       - *estimated_share
       - name: share_change
-        description: The share now, less the share then.
+        description: This period's share minus that of the period before.
       - *standard_error
       - *p_value
       - &is_significant
@@ -590,13 +590,13 @@ models:
       - name: first_period_start
         description: The first day of the first period that the line is fitted to.
       - name: last_period_start
-        description: The first day of the last.
+        description: The first day of the last period that the line is fitted to.
       - name: n_periods
         description: How many periods there are.
       - name: mean_share
-        description: The mean of their estimated shares.
+        description: The mean of the estimated shares in those periods.
       - name: share_change_per_period
-        description: The slope of the line.
+        description: The slope of the fitted line, in shares per period.
       - *standard_error
       - *p_value
       - *is_significant

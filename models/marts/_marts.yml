@@ -8,7 +8,7 @@ models:
       - &protocol_id
         name: protocol_id
         data_type: string
-        description: The protocol.
+        description: The protocol's id.
       - &report_date
         name: report_date
         data_type: date
@@ -43,23 +43,29 @@ models:
       - *period_end
       - name: first_day
         data_type: date
-        description: The first day with a counted report. Stray days count only in a period that has no other.
+        description: The first day with a counted report. Outlying days, which wrong clocks cause, count only if it has no other.
       - name: last_day
         data_type: date
-        description: The last such day.
+        description: The last day with a counted report.
       - name: n_days
         data_type: bigint
         description: The days with a counted report.
       - *n_reports
       - name: is_partial
         data_type: boolean
-        description: Whether the period is still running, reaches past the protocol's real days, or lacks many of its usual ones.
+        description: >
+          Whether the period is still running, reaches beyond the days with normal traffic, or lacks many of its
+          usual days.
       - name: is_latest
         data_type: boolean
-        description: Whether this is the protocol's latest real period. A few reports with a later date do not move it.
+        description: >
+          Whether this is the protocol's most recent period with normal traffic. A few reports from wrong clocks do
+          not make a period the latest.
       - name: is_stray
         data_type: boolean
-        description: Whether the period has only a few reports, far from the protocol's real days or in the future.
+        description: >
+          Whether the period has only a few reports, and lies in the future or far from the days with normal
+          traffic.
 
   - name: ldp__rejections
     description: >
@@ -151,7 +157,9 @@ models:
         description: The estimate; null when suppressed.
       - name: consistent_count
         data_type: double
-        description: The nearest map that is not negative and sums to the total. Ticks are only limited to the total.
+        description: >
+          The count in the nearest map that is never negative and sums to the total. Where an answer can choose
+          several labels, it is only kept between 0 and the total.
       - name: suppression_reason
         data_type: string
         description: not_significant, below_floor or no_interval; null when released.
@@ -166,7 +174,7 @@ models:
       - &rank_high
         name: rank_high
         data_type: bigint
-        description: The worst rank that they allow.
+        description: The worst rank that the intervals allow.
       - &released_low
         name: released_low
         data_type: double
@@ -176,7 +184,7 @@ models:
       - &released_high
         name: released_high
         data_type: double
-        description: The upper end of that interval. Null unless released.
+        description: The upper end of the interval to show beside a released count. Null unless released.
 
   - name: ldp__region_estimates
     description: >
@@ -239,19 +247,19 @@ models:
       - *period_end
       - name: origin_part
         data_type: string
-        description: The earlier of the two map parts.
+        description: The first of the protocol's two maps.
       - name: destination_part
         data_type: string
-        description: The later one.
+        description: The second of the protocol's two maps.
       - name: region_set
         data_type: string
         description: The set of regions that both ends belong to. Null where they are the alphabets' own cells.
       - name: origin
         data_type: string
-        description: The cell or region of the earlier part.
+        description: The cell or region of the origin.
       - name: destination
         data_type: string
-        description: That of the later part.
+        description: The cell or region of the destination.
       - *n_reports
       - *estimated_count
       - *estimated_share
@@ -310,12 +318,12 @@ models:
       - &previous_share
         name: previous_share
         data_type: double
-        description: The estimated share then.
+        description: The estimated share in the period before.
       - *estimated_share
       - &share_change
         name: share_change
         data_type: double
-        description: The share now, less the share then.
+        description: This period's share minus that of the period before.
       - &change_error
         name: standard_error
         data_type: double
@@ -339,7 +347,7 @@ models:
 
   - name: ldp__region_changes
     description: >
-      The same for each region, on every part that has it.
+      The change in each region's share since the period just before, on every part that has the region.
     columns:
       - *protocol_id
       - *period_start
@@ -371,19 +379,19 @@ models:
       - &last_period_start
         name: last_period_start
         data_type: date
-        description: The first day of the last.
+        description: The first day of the last period that the line is fitted to.
       - &n_periods
         name: n_periods
         data_type: bigint
-        description: How many there are, at most the var ldp_trend_periods.
+        description: How many periods the line is fitted to, at most the var ldp_trend_periods.
       - &mean_share
         name: mean_share
         data_type: double
-        description: The mean of their estimated shares.
+        description: The mean of the estimated shares in those periods.
       - &share_change_per_period
         name: share_change_per_period
         data_type: double
-        description: The slope of the line.
+        description: The slope of the fitted line, in shares per period.
       - &trend_error
         name: standard_error
         data_type: double
@@ -396,7 +404,7 @@ models:
 
   - name: ldp__region_trends
     description: >
-      The same for each region, on every part that has it.
+      The slope of each region's share over the last whole periods, on every part that has the region.
     columns:
       - *protocol_id
       - *part_name
@@ -436,16 +444,16 @@ models:
         description: The lowest bucket that it may be. Null if the interval cannot be trusted.
       - name: high
         data_type: string
-        description: The highest.
+        description: The highest bucket that it may be.
       - name: bucket_index
         data_type: bigint
         description: The bucket's place in its alphabet, from 0.
       - name: low_index
         data_type: bigint
-        description: That of the lowest.
+        description: The place of the bucket `low` in its alphabet.
       - name: high_index
         data_type: bigint
-        description: That of the highest.
+        description: The place of the bucket `high` in its alphabet.
       - *n_reports
       - *interval_note
 
@@ -509,7 +517,7 @@ models:
         description: The value's index in the part's alphabet.
       - name: cell
         data_type: string
-        description: The value.
+        description: The value of the part, such as one answer or one cell.
       - *n_reports
       - *estimated_count
       - *estimated_share
@@ -537,7 +545,7 @@ models:
         description: The part that is held fixed.
       - name: given_cell
         data_type: string
-        description: Its value.
+        description: The value at which the given part is held.
       - *part_name
       - name: cell
         data_type: string
@@ -548,13 +556,13 @@ models:
         description: The ratio of the two estimates, not clipped. Null if the given value is too rare.
       - name: standard_error
         data_type: double
-        description: Its standard error, in shares.
+        description: The standard error of the share.
       - name: ci_low
         data_type: double
-        description: The lower end of its 95% interval, in shares.
+        description: The lower end of the share's 95% interval.
       - name: ci_high
         data_type: double
-        description: The upper end of that interval.
+        description: The upper end of the share's 95% interval.
       - *interval_note
 
   - name: ldp__health
@@ -594,19 +602,25 @@ models:
         description: The most epsilon in any 7 of the protocol's days. Null means unbounded.
       - name: worst_week_given_returns
         data_type: double
-        description: "Under memoization: the most for cells first reported in any 7 days, for a given pattern of returns."
+        description: >
+          Under memoization, the most epsilon spent on the cells first reported in any 7 days. It does not cover
+          which reports come from the same cell.
       - name: worst_month
         data_type: double
         description: The most epsilon in any 31 of the protocol's days. Null means unbounded.
       - name: worst_month_given_returns
         data_type: double
-        description: "Under memoization: the most for cells first reported in any 31 days, for a given pattern of returns."
+        description: >
+          Under memoization, the most epsilon spent on the cells first reported in any 31 days. It does not cover
+          which reports come from the same cell.
       - name: worst_year
         data_type: double
         description: The most epsilon in any 366 of the protocol's days. Null means unbounded.
       - name: worst_year_given_returns
         data_type: double
-        description: "Under memoization: the most for cells first reported in any 366 days, for a given pattern of returns."
+        description: >
+          Under memoization, the most epsilon spent on the cells first reported in any 366 days. It does not cover
+          which reports come from the same cell.
       - name: amplified_epsilon
         data_type: double
         description: The typical epsilon after sampling, if the server cannot see who took part. Not a bound.
@@ -642,7 +656,7 @@ models:
         description: What the warehouse keeps of a report.
       - name: statement
         data_type: string
-        description: All of this in plain words.
+        description: The whole guarantee in plain words.
 
   - name: ldp__batches
     description: Each batch of a shuffled protocol, and whether its counted reports make up the crowd.
@@ -653,15 +667,15 @@ models:
         description: The first day of the batch, which all its reports carry.
       - name: batch_end
         data_type: date
-        description: The day after its last.
+        description: The day after the batch's last day.
       - *period_start
       - name: n_reports
         data_type: bigint
-        description: Its counted reports.
+        description: The batch's counted reports.
       - *crowd_size
       - name: has_crowd
         data_type: boolean
-        description: Whether they are at least the crowd.
+        description: Whether the batch has at least crowd_size counted reports.
       - name: crowd_epsilon
         data_type: double
         description: The epsilon of this batch, at the protocol's crowd_delta. Null without the crowd.
@@ -683,7 +697,7 @@ models:
         description: The reports sent, counting a resent one once.
       - name: spend
         data_type: double
-        description: The least that these reports can have cost.
+        description: The smallest epsilon that these reports can have cost.
       - name: spend_in_window
         data_type: double
         description: The device's spend on all protocols in the budget window that ends on this day.
@@ -693,7 +707,7 @@ models:
         description: The most that a device spends in any window of budget_days.
       - name: is_over_budget
         data_type: boolean
-        description: Whether that is more than the budget.
+        description: Whether spend_in_window is more than the budget.
       - name: is_over_cap
         data_type: boolean
         description: Whether the device sent more reports than the cap allows.

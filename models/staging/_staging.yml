@@ -26,7 +26,7 @@ models:
     columns:
       - &protocol_id
         name: protocol_id
-        description: The protocol.
+        description: The protocol's id.
       - &report_date
         name: report_date
         description: The day of the reports, in the protocol's time zone.

@@ -1,4 +1,4 @@
-/** The errors that geoldp throws on purpose. Each message names the cause, and any mend. */
+/** The errors that geoldp throws on purpose. Each message names the cause, and says what to do. */
 
 /** The base of every error below. */
 export class GeoldpError extends Error {

@@ -123,5 +123,5 @@ select
     {{ geoldp.ldp_words(
         'Days far from all others: {}, the first {} and the last {}. Reports counted on them: {}. ',
         'n_days', 'first_day', 'last_day', 'n_reports'
-    ) }} || 'Some clocks may be wrong.'
+    ) }} || 'Some devices probably have a wrong clock. No action is needed if they are few.'
 from strays

@@ -102,8 +102,12 @@ def test_a_file_of_a_newer_format_is_refused(tmp_path):
         write_map(published, "city", tmp_path / "m.html")
 
 
+ONLY_IN_OLD_FILES = ("region_mismatch", "deleted_reports")
+
+
 def test_every_health_check_has_plain_words():
     documented = (
         (CHECKOUT / "docs" / "tables.md").read_text(encoding="utf-8").partition("## Health checks")[2]
     )
-    assert set(re.findall(r"^\| `(\w+)` .* (?:warn|fail) \|$", documented, re.MULTILINE)) == PROBLEMS.keys()
+    checks = re.findall(r"^\| `(\w+)` .* (?:warn|fail) \|$", documented, re.MULTILINE)
+    assert {*checks, *ONLY_IN_OLD_FILES} == PROBLEMS.keys()

@@ -59,7 +59,7 @@ def estimate(
         protocol: The protocol that the reports were made under.
         period: `day`, `week`, `month` or `all`.
         regions: Region sets from `define_regions`, which `Results` then estimates and draws.
-        floor: Release no count that rests on fewer reports. The default is 10.
+        floor: Suppress a cell whose estimate is below this many reports. The default is 10.
         false_discovery_rate: The share of released cells that may be empty. The default is 0.05.
         population: The number of devices that are asked each day, for a protocol with a sample rate.
         target_se: The standard error, as a share, that the health checks compare with.

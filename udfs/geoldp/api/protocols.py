@@ -166,7 +166,7 @@ def save_protocol(
         protocol: The protocol to save.
         project: The project's folder.
         series: Protocols of one series are combined. The default is the protocol's id.
-        floor: Release no count that rests on fewer reports. The default is 10.
+        floor: Suppress a cell whose estimate is below this many reports. The default is 10.
         false_discovery_rate: The share of released cells that may be empty. The default is 0.05.
         population: The number of devices that are asked each day, for a protocol with a sample rate.
         target_se: The standard error, as a share, that the health checks compare with.

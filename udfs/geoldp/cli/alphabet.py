@@ -21,22 +21,37 @@ _ANTARCTIC_LATITUDE = -60
 
 @click.command("alphabet")
 @click.argument("alphabet_id", metavar="ID")
-@click.option("--boundary", type=_FILE, help="A file of polygons, with --resolution or --name-property.")
+@click.option(
+    "--boundary",
+    type=_FILE,
+    help="A file of polygons. Add --resolution to cover it with hexagons, or --name-property for districts.",
+)
 @layer_option
 @click.option(
     "--name-property",
     metavar="NAME",
     multiple=True,
-    help="Make the features the cells, named by this property. May be repeated.",
+    help="Make each feature a district, named by this property. Repeat it to tell namesakes apart.",
 )
-@click.option("--center", metavar="LAT,LON", help="The middle of a disc of cells.")
-@click.option("--rings", type=click.IntRange(min=0), metavar="K", help="Rings of cells around --center.")
+@click.option("--center", metavar="LAT,LON", help="The centre of a disc of hexagons.")
+@click.option(
+    "--rings", type=click.IntRange(min=0), metavar="K", help="How many rings of hexagons surround --center."
+)
 @click.option("--resolution", type=click.IntRange(0, 15), help="H3 resolution, for --boundary or --center.")
-@click.option("--cells", type=_FILE, help="One H3 id a line. The order is kept; resolutions may be mixed.")
+@click.option(
+    "--cells",
+    type=_FILE,
+    help="A file with one H3 id on each line. The order is kept, and resolutions may be mixed.",
+)
 @click.option("--labels", metavar="A,B,C", help="The answers to a question, separated by commas.")
-@click.option("--labels-file", type=_FILE, help="The same, one label a line.")
-@click.option("--column", metavar="NAME", help="The column to read, where either file is a table.")
-@click.option("--buckets", metavar="0,18,65", help="Ascending edges. Both tails get a bucket too.")
+@click.option("--labels-file", type=_FILE, help="A file with one answer on each line.")
+@click.option("--column", metavar="NAME", help="The column to read, if --cells or --labels-file is a table.")
+@click.option(
+    "--buckets",
+    metavar="0,18,65",
+    help="The edges of numeric buckets, in ascending order. Values below the first and above the last "
+    "get a bucket too.",
+)
 def command(
     alphabet_id: str,
     center: str | None,

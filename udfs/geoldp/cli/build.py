@@ -14,7 +14,10 @@ from geoldp.project import Project
 )
 @click.option("--full-refresh", is_flag=True, help="Compute everything again, not only what changed.")
 @click.option(
-    "--forget-deleted", is_flag=True, help="Stop counting reports that were deleted from the reports table."
+    "--forget-deleted",
+    is_flag=True,
+    help="Take deleted reports out of the estimates, on every day that has not expired. This cannot be"
+    " undone.",
 )
 def command(period: str | None, full_refresh: bool, forget_deleted: bool) -> None:
     """Build the estimates with dbt, test them, and replace published.duckdb."""

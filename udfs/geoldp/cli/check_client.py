@@ -16,7 +16,13 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.command("check-client")
 @click.argument("file", type=_FILE)
 @click.argument("more", type=_FILE, nargs=-1)
-@click.option("--protocol", "protocol_id", required=True, metavar="ID", help="What the client implements.")
+@click.option(
+    "--protocol",
+    "protocol_id",
+    required=True,
+    metavar="ID",
+    help="The protocol file that the client implements.",
+)
 def command(file: Path, more: tuple[Path, ...], protocol_id: str) -> None:
     """Test a ported client against a protocol.
 

@@ -13,49 +13,78 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 _OPTIONS = (
     click.option(
-        "--epsilon", type=float, metavar="E", help="The local privacy loss of one report, 0.001 to 20."
+        "--epsilon",
+        type=float,
+        metavar="E",
+        help="The privacy loss of one report, from 0.001 to 20. A lower epsilon is more private, and "
+        "noisier.",
     ),
     click.option(
         "--mechanism",
         type=click.Choice(["auto", *MECHANISMS], case_sensitive=False),
         default="auto",
-        help="By default auto: the least error, in one integer where that costs under 5% more variance.",
+        help="How answers are randomized. The default, auto, picks the most accurate mechanism, but "
+        "prefers one whose report is a single integer if that adds under 5% to the variance.",
     ),
     click.option(
-        "--truth-probability", type=float, metavar="T", help="two_coin: answer truthfully with this chance."
+        "--truth-probability",
+        type=float,
+        metavar="T",
+        help="For two_coin, the chance of answering truthfully.",
     ),
     click.option(
-        "--yes-probability", type=float, metavar="R", help="two_coin: otherwise say yes with this chance."
+        "--yes-probability",
+        type=float,
+        metavar="R",
+        help="For two_coin, the chance of saying yes when the answer is random.",
     ),
-    click.option("--single-bit", is_flag=True, help="two_coin: send one bit for a yes/no question."),
-    click.option("--max-ticks", type=int, metavar="W", help="two_coin: an answer ticks up to W labels."),
+    click.option("--single-bit", is_flag=True, help="For two_coin, send a single bit for a yes/no question."),
+    click.option(
+        "--max-ticks", type=int, metavar="W", help="For two_coin, let one answer choose up to W labels."
+    ),
     click.option("--sample-rate", type=float, metavar="S", help="The chance that a device takes part."),
-    click.option("--population", type=int, metavar="N", help="Devices asked each day; needs --sample-rate."),
+    click.option(
+        "--population",
+        type=int,
+        metavar="N",
+        help="How many devices are asked each day. It needs --sample-rate.",
+    ),
     click.option(
         "--memo-epsilon",
         type=float,
         metavar="E",
-        help="Store one answer a cell on the device, at this epsilon.",
+        help="Memoize: the device stores one randomized answer for each cell, at this epsilon, and reuses "
+        "it.",
     ),
-    click.option("--crowd", type=int, metavar="N", help="Shuffled: the fewest devices in a batch."),
+    click.option(
+        "--crowd",
+        type=int,
+        metavar="N",
+        help="Use a shuffler, which releases a batch only if at least this many devices are in it.",
+    ),
     click.option(
         "--crowd-epsilon",
         type=float,
         metavar="E",
-        help="Shuffled: the epsilon of a batch, in place of --epsilon.",
+        help="With --crowd, the epsilon of a shuffled batch. Give it in place of --epsilon.",
     ),
     click.option(
         "--delta",
         type=float,
         metavar="D",
-        help=f"Shuffled: the delta of a batch.  [default: {DEFAULT_DELTA}]",
+        help=f"With --crowd, the delta of a shuffled batch.  [default: {DEFAULT_DELTA}]",
     ),
-    click.option("--target-se", type=float, metavar="S", help="The standard error to aim at, as a share."),
+    click.option(
+        "--target-se",
+        type=float,
+        metavar="S",
+        help="The standard error to aim for, as a share: 0.01 is one percentage point.",
+    ),
     click.option(
         "--floor",
         type=float,
         metavar="COUNT",
-        help=f"Release no count that rests on fewer reports.  [default: {DEFAULT_FLOOR}]",
+        help=f"Suppress a cell whose estimate is below this many reports.  [default: {DEFAULT_FLOOR}]",
     ),
     click.option(
         "--false-discovery-rate",

@@ -20,7 +20,7 @@ from geoldp.text import counted
 def command(before: datetime | None, keep_days: int | None, force: bool) -> None:
     """Remove old reports for good, and keep their estimates.
 
-    The tallies of the days before the cut are frozen, and their reports and ids leave the warehouse file.
+    The daily counts of earlier days are stored for good, and their reports and ids leave the warehouse file.
     A report that arrives for such a day is rejected.
     """
     if (before is None) == (keep_days is None):

@@ -14,8 +14,17 @@ if TYPE_CHECKING:
 
 @click.command("load")
 @click.argument("files", nargs=-1, required=True)
-@click.option("--protocol", "protocol_id", metavar="ID", help="The protocol of reports that name none.")
-@click.option("--tallies", is_flag=True, help="The files are one export of counts, with a column n_reports.")
+@click.option(
+    "--protocol",
+    "protocol_id",
+    metavar="ID",
+    help="The protocol's id, for files that have no column protocol_id.",
+)
+@click.option(
+    "--tallies",
+    is_flag=True,
+    help="Load counts that were summed elsewhere, with a column n_reports. The files must be one export.",
+)
 @click.option("--again", is_flag=True, help="Load a file even if the same content was loaded before.")
 @click.option("--delete", is_flag=True, help="Remove each file once its reports are in the warehouse.")
 @click.option(

@@ -36,7 +36,10 @@ from geoldp.project import Project
     help="Any day in the one period to draw. By default HTML holds all, and PNG and GeoJSON the latest.",
 )
 @click.option(
-    "--include-strays", "with_strays", is_flag=True, help="Keep periods far from the others in a page."
+    "--include-strays",
+    "with_strays",
+    is_flag=True,
+    help="Also show periods that have only a few reports and lie far from the others, as wrong clocks cause.",
 )
 @click.option(
     "--layer",
@@ -45,9 +48,16 @@ from geoldp.project import Project
     show_default=True,
     help="The layer of a PNG, and the one that a page opens on.",
 )
-@click.option("--part", metavar="NAME", help="The part of a product to draw; by default its first map.")
 @click.option(
-    "--where", metavar="PART=VALUE", multiple=True, help="Fix another part of a product. Repeat for each."
+    "--part",
+    metavar="NAME",
+    help="For a protocol with several alphabets, the one to draw. By default it is the first map.",
+)
+@click.option(
+    "--where",
+    metavar="PART=VALUE",
+    multiple=True,
+    help="Choose one value of another alphabet of the protocol. Repeat it for each.",
 )
 @click.option("--title", help="The heading; by default the protocol's id.")
 def command(output: Path, period: datetime | None, where: tuple[str, ...], **options: Any) -> None:

@@ -19,45 +19,48 @@ from geoldp.project.seeds.store import read_named_alphabets
 
 
 @click.command("plan")
-@click.option("--alphabet-size", type=int, metavar="D", help="The number of cells, with `other`.")
+@click.option("--alphabet-size", type=int, metavar="D", help="The number of cells, including `other`.")
 @click.option(
     "--alphabet",
     "alphabet_ids",
     multiple=True,
     metavar="ID",
-    help="From this project; repeat it for a product.",
+    help="An alphabet of this project. Repeat it to ask several questions in one report.",
 )
 @click.option(
     "--boundary",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A file of polygons. Compares resolutions and mechanisms.",
+    help="A file of polygons. The plan then compares H3 resolutions and mechanisms for that area.",
 )
 @layer_option
-@click.option("--resolution", type=click.IntRange(0, 15), help="With --boundary: consider only this one.")
+@click.option(
+    "--resolution", type=click.IntRange(0, 15), help="With --boundary, consider only this H3 resolution."
+)
 @click.option(
     "--devices",
     "--reports",
     "devices",
     type=click.IntRange(1, MAX_COUNT),
     metavar="N",
-    help="Devices that report in one period, after any sampling. With no cap, count their reports.",
+    help="How many devices report in one period, after any sampling. For a protocol with no cap, give "
+    "the number of reports.",
 )
 @design_options
 @click.option(
     "--max-reports",
     type=click.IntRange(1, MAX_REPORTS),
     metavar="K",
-    help="With --memo-epsilon: the most that one device sends in that period; 1 by default.",
+    help="With --memo-epsilon, the most reports that one device sends in a period.  [default: 1]",
 )
 @click.option(
     "--per",
     "report_period",
     type=click.Choice(list(BATCH_DAYS), case_sensitive=False),
-    help="With --crowd: the period of a batch.  [default: week]",
+    help="With --crowd, the period that one batch covers.  [default: week]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(alphabet_ids: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Find the error, the devices or the epsilon from the other two.
+    """Work out the error, the number of devices or the epsilon from the other two.
 
     Give two of --epsilon, --devices and --target-se, or all three for a verdict. Errors are shares: 0.01 is
     one percentage point. Only --alphabet needs a project.

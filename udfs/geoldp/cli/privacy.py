@@ -16,7 +16,7 @@ FOOTER = (
 
 
 @click.command()
-@click.option("--protocol", "protocol_id", metavar="ID", help="Only this protocol.")
+@click.option("--protocol", "protocol_id", metavar="ID", help="Describe only this protocol.")
 @click.option("--json", "as_json", is_flag=True, help="Print the numbers as JSON; null means no bound.")
 def command(protocol_id: str | None, as_json: bool) -> None:
     """State each protocol's privacy in plain words and numbers."""

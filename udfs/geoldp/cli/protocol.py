@@ -32,20 +32,32 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
     required=True,
     multiple=True,
     metavar="ID",
-    help="Repeat it to ask several columns.",
+    help="The alphabet to ask. Repeat it to ask several questions in one report.",
 )
 @design_options
-@click.option("--series", metavar="NAME", help="Protocols of one series are combined.  [default: ID]")
+@click.option(
+    "--series",
+    metavar="NAME",
+    help="The estimates of protocols with the same series are added together.  [default: ID]",
+)
 @click.option(
     "--retired-on",
     type=click.DateTime(["%Y-%m-%d"]),
     metavar="YYYY-MM-DD",
     help="Reject reports dated on or after this day.",
 )
-@click.option("--budget", type=float, metavar="E", help="The most a device spends in any --budget-days days.")
-@click.option("--budget-days", type=int, metavar="N", help="The length of the budget's window.")
 @click.option(
-    "--max-reports", type=int, metavar="K", help="The most reports a device sends --per period.  [default: 1]"
+    "--budget",
+    type=float,
+    metavar="E",
+    help="The most epsilon that a device spends in any window of --budget-days days.",
+)
+@click.option("--budget-days", type=int, metavar="N", help="The length of the budget's window, in days.")
+@click.option(
+    "--max-reports",
+    type=int,
+    metavar="K",
+    help="The cap: the most reports that a device sends in each period of --per.  [default: 1]",
 )
 @click.option(
     "--per",
@@ -53,7 +65,9 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
     type=click.Choice(REPORT_PERIODS, case_sensitive=False),
     help="The period of the cap, and of a shuffled batch.  [default: week; day with --population]",
 )
-@click.option("--no-cap", is_flag=True, help="Report every check-in. A device's total then has no limit.")
+@click.option(
+    "--no-cap", is_flag=True, help="Report every check-in. A device's total privacy loss then has no limit."
+)
 @click.option(
     "--pick",
     type=click.Choice(PICKS, case_sensitive=False),
@@ -77,7 +91,7 @@ _EXAMPLE_REPORTS = (10_000, 100_000, 1_000_000)
     "--public-key",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     metavar="FILE.pub",
-    help="Shuffled: the key that devices seal with, from `geoldp keygen`.",
+    help="With --crowd, the key from `geoldp keygen` that devices encrypt their reports with.",
 )
 def command(protocol_id: str, alphabet_ids: tuple[str, ...], **options: Any) -> None:
     """Add a protocol: alphabets, a mechanism and an epsilon.

@@ -15,20 +15,31 @@ _DEFAULT_STEPS = 2
 
 @click.command("refine")
 @click.argument("alphabet_id", metavar="NEW_ALPHABET")
-@click.option("--protocol", "protocol_id", required=True, metavar="ID", help="The round that has been built.")
+@click.option(
+    "--protocol",
+    "protocol_id",
+    required=True,
+    metavar="ID",
+    help="The protocol whose estimates show where the map can be finer.",
+)
 @click.option(
     "--reports",
     required=True,
     type=click.IntRange(1, 10**15),
     metavar="N",
-    help="Reports expected in one period of the next round.",
+    help="How many reports you expect in one period under the new alphabet.",
 )
-@click.option("--epsilon", type=float, metavar="E", help="The next round's.  [default: the protocol's]")
+@click.option(
+    "--epsilon",
+    type=float,
+    metavar="E",
+    help="The epsilon that the new alphabet will be used with.  [default: the protocol's]",
+)
 @click.option(
     "--finest-resolution",
     type=click.IntRange(1, _FINEST_H3_RESOLUTION),
     metavar="R",
-    help=f"Make no finer cell.  [default: {_DEFAULT_STEPS} finer than the finest now]",
+    help=f"The finest H3 resolution to split to.  [default: {_DEFAULT_STEPS} finer than the finest now]",
 )
 @click.option(
     "--max-cells",
@@ -41,7 +52,7 @@ _DEFAULT_STEPS = 2
     "--since",
     type=click.DateTime(["%Y-%m-%d"]),
     metavar="YYYY-MM-DD",
-    help="Ignore periods before this day's.",
+    help="Use only the period that holds this day, and later ones.",
 )
 def command(
     alphabet_id: str,
@@ -52,9 +63,9 @@ def command(
     max_cells: int,
     since: datetime | None,
 ) -> None:
-    """Add a finer alphabet, splitting the cells that have reports to spare.
+    """Add a finer alphabet, by splitting the cells that have enough reports.
 
-    It reads only published estimates, so it costs no privacy. The next round's reports do.
+    It reads only published estimates, so it costs no privacy. Reports under the new alphabet do.
     """
     import h3
 
@@ -98,7 +109,7 @@ def command(
     elif not refinement.n_split:
         click.echo(
             f"Warning: no cell has enough reports to split, so {alphabet.id} equals {old.id}. "
-            "A split needs more reports in one of the rounds, or a larger epsilon.",
+            "A split needs more reports, now or under the new alphabet, or a larger epsilon.",
             err=True,
         )
     click.echo(f"Next: geoldp protocol ID --alphabet {alphabet.id} --epsilon {plain(mechanism.epsilon)}")

@@ -13,9 +13,20 @@ option = partial(click.option, show_default=True)
 
 @click.command("serve", context_settings={"auto_envvar_prefix": "GEOLDP_SERVE"})
 @option("--inbox", type=FOLDER, required=True, metavar="DIR", help="Where to write the mixed files.")
-@option("--spool", type=FOLDER, metavar="DIR", help="Where reports wait.  [default: .spool in the inbox]")
+@option(
+    "--spool",
+    type=FOLDER,
+    metavar="DIR",
+    help="Where reports wait until they are mixed into an inbox file.  [default: .spool in the inbox]",
+)
 @option("--host", default="127.0.0.1", metavar="ADDRESS", help="The address to listen on.")
-@option("--port", type=click.IntRange(0, 65535), default=8080, metavar="N", help="0 takes any free port.")
+@option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8080,
+    metavar="N",
+    help="The port to listen on. 0 takes any free one.",
+)
 @option("--allow-origin", multiple=True, metavar="URL", help="A web origin that may upload. Repeatable.")
 @option("--flush-seconds", type=float, default=3600, metavar="N", help="Write an inbox file this often.")
 @option(

@@ -14,7 +14,11 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.command("shuffle")
 @click.argument("files", nargs=-1, required=True)
 @click.option(
-    "--protocol-file", type=click.Path(path_type=Path), required=True, metavar="F.json", help="As on devices."
+    "--protocol-file",
+    type=click.Path(path_type=Path),
+    required=True,
+    metavar="F.json",
+    help="The protocol file that the devices use.",
 )
 @click.option("--output", type=FOLDER, required=True, metavar="DIR", help="Where to write the batches.")
 @click.option(
@@ -34,7 +38,7 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 def command(
     files: tuple[str, ...], protocol_file: Path, output: Path, record: Path | None, wait_hours: int
 ) -> None:
-    """Release each ended period's envelopes as one anonymous batch, once it has its crowd.
+    """Release each period's sealed reports as one anonymous batch, once enough devices have sent one.
 
     FILES are files, folders or globs with the columns sender, protocol_id, report_date and sealed. Give all
     that hold an unreleased period, at every run. It needs no project and no private key.

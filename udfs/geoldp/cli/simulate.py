@@ -12,7 +12,13 @@ FILE = click.Path(path_type=Path)
 
 @click.command("simulate")
 @click.argument("checkins", type=FILE)
-@click.option("--protocol", "protocol_id", metavar="ID", required=True, help="The protocol to report under.")
+@click.option(
+    "--protocol",
+    "protocol_id",
+    metavar="ID",
+    required=True,
+    help="The id of the protocol that the devices use.",
+)
 @click.option("--output", type=FILE, metavar="F.parquet", required=True, help="Where to write the reports.")
 @click.option(
     "--truth", type=FILE, metavar="F.parquet", help="Also write the true counts. They are not private."
@@ -26,14 +32,24 @@ FILE = click.Path(path_type=Path)
     help="The column that answers an alphabet or a part: LAT,LON or H3 ids for a map. "
     "`hour` and `weekday` are derived from the time. Repeatable.",
 )
-@click.option("--lat-column", metavar="NAME", help="Latitudes, if not in lat or latitude.")
-@click.option("--lon-column", metavar="NAME", help="Longitudes, if not in lon, lng or longitude.")
 @click.option(
-    "--time-column", metavar="NAME", help="Timestamps (UTC unless they have an offset) or times of day."
+    "--lat-column", metavar="NAME", help="The column of latitudes, if it is not named lat or latitude."
 )
-@click.option("--date-column", metavar="NAME", help="Dates, alone or beside the times of day.")
-@click.option("--user-column", metavar="NAME", help="Whose check-in each is, if not in user_id.")
-@click.option("--day", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="One date for all rows.")
+@click.option(
+    "--lon-column", metavar="NAME", help="The column of longitudes, if it is not named lon, lng or longitude."
+)
+@click.option(
+    "--time-column",
+    metavar="NAME",
+    help="The column of timestamps or times of day. A timestamp with no offset is taken as UTC.",
+)
+@click.option(
+    "--date-column", metavar="NAME", help="The column of dates, alone or beside a column of times of day."
+)
+@click.option("--user-column", metavar="NAME", help="The column of users, if it is not named user_id.")
+@click.option(
+    "--day", type=click.DateTime(["%Y-%m-%d"]), metavar="YYYY-MM-DD", help="Give every row this date."
+)
 @click.option(
     "--date-order",
     type=click.Choice(["dmy", "mdy"]),

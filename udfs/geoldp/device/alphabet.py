@@ -137,9 +137,9 @@ class Alphabet:
 
     def _check_cells(self) -> None:
         if not 2 <= self.size <= MAX_CELLS:
-            mend = " Use a coarser resolution or fewer cells." if self.size > MAX_CELLS else ""
+            advice = " Use a coarser resolution or fewer cells." if self.size > MAX_CELLS else ""
             raise InvalidInput(
-                f"an alphabet needs 2 to {MAX_CELLS:,} cells, and this has {self.size:,}.{mend}"
+                f"an alphabet needs 2 to {MAX_CELLS:,} cells, and this has {self.size:,}.{advice}"
             )
         for cell in self.cells:
             if check_label("cell", cell) != cell:

@@ -1,4 +1,4 @@
-"""The errors that geoldp raises on purpose. Each message names the cause, and any mend."""
+"""The errors that geoldp raises on purpose. Each message names the cause, and says what to do."""
 
 
 class GeoldpError(Exception):

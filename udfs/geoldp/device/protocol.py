@@ -284,7 +284,7 @@ class Protocol:
             raise InvalidInput("max_reports and report_period (--per) go together, as in 1 per week.")
         if self.max_reports is None:
             if self.memo_epsilon is not None:
-                raise InvalidInput("memo_epsilon needs max_reports: the intervals rest on it.")
+                raise InvalidInput("memo_epsilon needs max_reports, which the intervals depend on.")
             return
         check_integer("max_reports", self.max_reports, 1, MAX_REPORTS)
         if self.report_period not in REPORT_PERIODS:

@@ -19,11 +19,11 @@ PROBLEMS = {
     "sample_size": "There are too few reports for the precision that was planned, so the ranges are wide.",
     "signal": "Nothing stands out from the noise, so any pattern here may be chance.",
     "other_share": "Many reports come from outside the map, so it shows only a part of the activity.",
-    # Only in files that release 1.1 published.
+    # These two are only in files that release 1.1 published.
+    "deleted_reports": "Some reports were deleted, so the counts of their days are too low.",
     "region_mismatch": "Some regions' hexagons fit their borders badly, which their ranges do not allow for.",
     "rejections": "Some reports could not be used. Unless they were repeats, the counts are too low.",
     "stray_days": "Some reports are dated far from all the others, probably by a wrong clock.",
-    "deleted_reports": "Some reports were deleted, so the counts of their days are too low.",
     "fingerprints": "Some phones did not confirm which version of the question they answered.",
     "participation": "Far more or fewer phones answered than expected, so the totals may be wrong.",
     "crowd": "Too few phones took part to hide in a crowd, so they had less privacy than planned.",

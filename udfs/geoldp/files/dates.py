@@ -113,7 +113,7 @@ def _settle_order(days: Sequence[str], where: str, given: str | None) -> str:
         if len(year) == 2:
             example.setdefault("short", shown(day))
     orders = [order for order in ("dmy", "mdy") if order in example]
-    mend = "Pass --date-order dmy if the day comes first, or --date-order mdy if the month does."
+    advice = "Pass --date-order dmy if the day comes first, or --date-order mdy if the month does."
     if given and orders and given not in orders:
         problem = f"the date {example[orders[0]]} does not fit --date-order {given}."
     elif given:
@@ -122,9 +122,9 @@ def _settle_order(days: Sequence[str], where: str, given: str | None) -> str:
         problem = f"{example['dmy']} starts with the day, but {example['mdy']} with the month. "
         problem += "Write every date as year-month-day."
     elif "short" in example:
-        problem = f"the date {example['short']} is ambiguous: any part could be the year. {mend}"
+        problem = f"the date {example['short']} is ambiguous: any part could be the year. {advice}"
     elif "either" in example and not orders:
-        problem = f"the date {example['either']} is ambiguous, and no other settles it. {mend}"
+        problem = f"the date {example['either']} is ambiguous, and no other settles it. {advice}"
     else:
         return orders[0] if orders else "dmy"
     raise InvalidInput(f"{where}: {problem}")

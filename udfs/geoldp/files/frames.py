@@ -35,10 +35,10 @@ def as_input(name: str, given: Any) -> Path | Frame:
             return Frame(f"`{name}`", pa.table(given))
     except (ValueError, pa.ArrowException) as error:
         raise InvalidInput(f"`{name}` cannot be read as a table: {error}") from None
-    mend = " Call its collect() first." if hasattr(given, "collect") else ""
+    advice = " Call its collect() first." if hasattr(given, "collect") else ""
     raise InvalidInput(
         f"`{name}` must be a pandas or Polars DataFrame, an Arrow table, a list of dicts or the path of a "
-        f"file, not a {type(given).__name__}.{mend}"
+        f"file, not a {type(given).__name__}.{advice}"
     )
 
 

@@ -67,12 +67,14 @@ class Source:
             raise self.lacks(" or ".join(missing))
         return found
 
-    def lacks(self, names: str, mend: str = "") -> InvalidInput:
+    def lacks(self, names: str, advice: str = "") -> InvalidInput:
         if not self.has_header:  # Its first line may be somebody's true location, and is not shown.
-            return InvalidInput(f"{self.path} has no header. Add a first line that names the columns.{mend}")
+            return InvalidInput(
+                f"{self.path} has no header. Add a first line that names the columns.{advice}"
+            )
         present = ", ".join(shown(column.name) for column in self.columns[:12]) or "none"
         more = ", ..." if len(self.columns) > 12 else ""
-        return InvalidInput(f"{self.path} has no column named {names}. Its columns: {present}{more}.{mend}")
+        return InvalidInput(f"{self.path} has no column named {names}. Its columns: {present}{more}.{advice}")
 
     def read(self, required: Sequence[str], optional: Sequence[str] = ()) -> "pa.Table":
         """Text files give strings and Parquet keeps its types. Strings are trimmed; an empty one is null."""
@@ -237,7 +239,7 @@ def _fault(path: Path, file_format: Format, error: duckdb.Error) -> str:
     place = f", line {number[1]}" if number else ""
     if widths := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", str(error)):
         if int(widths[2]) < int(widths[1]):
-            return f"{place}: fewer fields than the header has. Mend it; the file may be cut short."
+            return f"{place}: fewer fields than the header has. Correct it; the file may be cut short."
         return (
             f"{place}: more fields than the header has. Put quotes around a value that holds the separator, "
             'such as "[1,2]" or "40,75".'

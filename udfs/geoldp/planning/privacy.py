@@ -215,8 +215,8 @@ def _memo_lines(protocol: Protocol, numbers: Guarantee, cell: str) -> list[tuple
             f"from the same {cell}) is not protected.",
         ),
         (
-            "Given returns",
-            f"{bounds} This bound holds only for a given pattern of returns, and covers the {cell}s first "
+            "Otherwise",
+            f"{bounds} This bound leaves out that pattern of returns, and covers the {cell}s first "
             "reported in that time. Earlier ones were paid for earlier, and add to it.",
         ),
         (

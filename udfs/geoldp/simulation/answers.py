@@ -43,7 +43,7 @@ class Rows:
             others = f" and the {len(rows) - 1:,} more like it" if len(rows) > 1 else ""
             raise InvalidInput(
                 f"{self.where(name)}, row {rows[0] + 1}: {describe(int(rows[0]))} "
-                f"Mend that row{others}, or pass --skip-invalid to leave such rows out."
+                f"Correct that row{others}, or pass --skip-invalid to leave such rows out."
             )
         self.good[rows] = False
         self.skipped[f"{reason} {name}"] += len(rows)

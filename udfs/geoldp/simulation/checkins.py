@@ -62,8 +62,8 @@ def read_checkins(path: Path | Frame, protocol: Protocol, options: ReadOptions) 
                 "user_id", " --device-ids needs the users: give their column with --user-column."
             )
         if options.day is None and not (layout.time or layout.date):
-            mend = " Name one with --time-column or --date-column, or give all rows one date with --day."
-            raise source.lacks("checked_in_at", mend)
+            advice = " Name one with --time-column or --date-column, or give all rows one date with --day."
+            raise source.lacks("checked_in_at", advice)
         if not layout.stored:
             raise InvalidInput(f"With --day, nothing would be read from {path}. Leave --day out.")
         rows = Rows(path, source.read(layout.stored), skip_invalid=options.skip_invalid)

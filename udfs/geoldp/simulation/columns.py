@@ -77,9 +77,9 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
     chosen = _chosen_parts(protocol, options.parts)
     names = [column.name for column in source.columns]
 
-    def lacks(what: str, mend: str = "") -> InvalidInput:
+    def lacks(what: str, advice: str = "") -> InvalidInput:
         by_position = f" Or give each column by its position, from 1 to {len(names)}, as in --lat-column 3."
-        return source.lacks(what, mend if source.has_header else by_position)
+        return source.lacks(what, advice if source.has_header else by_position)
 
     def require(wanted: str) -> str:
         if name := _first(names, [wanted]):
@@ -114,11 +114,11 @@ def find_layout(source: Source, protocol: Protocol, options: ColumnOptions) -> L
         elif not is_map and name_key(text or name) in DERIVED:
             parts.append((name_key(text or name),))
         elif is_map and not text:
-            mend = "--lat-column and --lon-column, or " if point_is_free else ""
+            advice = "--lat-column and --lon-column, or " if point_is_free else ""
             cells = "H3 ids" if alphabet.kind == "h3" else "names"
             raise lacks(
                 "latitude and longitude" if point_is_free else name,
-                f" Name them with {mend}--column {name}=LAT,LON, or {cells} with --column {name}=COLUMN.",
+                f" Name them with {advice}--column {name}=LAT,LON, or {cells} with --column {name}=COLUMN.",
             )
         else:
             from_time = f", or take the time of day with --column {name}=hour" if found["time"] else ""

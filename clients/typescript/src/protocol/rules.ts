@@ -78,7 +78,7 @@ function readBudget({ budget, budget_days }: Parameters, price: number): Rules["
 function readCap({ max_reports, report_period, memo_epsilon }: Parameters): Rules["cap"] {
   if (max_reports === undefined && report_period === undefined) {
     if (memo_epsilon === undefined) return undefined;
-    throw new InvalidInput("memo_epsilon needs max_reports: the intervals rest on it.");
+    throw new InvalidInput("memo_epsilon needs max_reports, which the intervals depend on.");
   }
   if (max_reports === undefined || report_period === undefined) {
     throw new InvalidInput("max_reports and report_period go together.");

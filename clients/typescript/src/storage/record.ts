@@ -36,11 +36,11 @@ export function checksumOf(text: string): string | undefined {
 }
 
 export function damaged(name: string, cause: string): DamagedState {
-  const mend =
+  const advice =
     name === "outbox"
       ? "Outbox.clear() discards it, and the reports that it held."
       : "No report can be made. New state forgets what was spent, so wait out the longest budget window first.";
-  return new DamagedState(`The stored entry ${name} cannot be trusted: ${cause}. ${mend}`);
+  return new DamagedState(`The stored entry ${name} cannot be trusted: ${cause}. ${advice}`);
 }
 
 function checksum(body: string): string {
