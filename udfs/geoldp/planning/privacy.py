@@ -216,7 +216,7 @@ def _memo_lines(protocol: Protocol, numbers: Guarantee, cell: str) -> list[tuple
         ),
         (
             "Otherwise",
-            f"{bounds} This bound leaves out that pattern of returns, and covers the {cell}s first "
+            f"{bounds} This bound holds only for a given pattern of returns, and covers the {cell}s first "
             "reported in that time. Earlier ones were paid for earlier, and add to it.",
         ),
         (
