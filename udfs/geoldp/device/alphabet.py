@@ -28,6 +28,8 @@ MAX_CELLS = 100_000
 
 @dataclass(frozen=True)
 class Alphabet:
+    """The ordered `cells` that a device can report, under an `id`. Make one with `define_alphabet`."""
+
     id: str
     cells: tuple[str, ...] = field(repr=False)
     shapes: tuple[str, ...] = field(default=(), repr=False)  # of districts: one for each cell but `other`

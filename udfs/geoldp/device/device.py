@@ -28,8 +28,20 @@ Key = str | int | uuid.UUID
 class Device:
     """Reports under one protocol. All of a device's protocols share one state file, and so one ledger.
 
-    `clock` returns the time now, as `time.time` does or as a datetime with a time zone. Reports carry
-    `device_id` only if one is given here.
+    A report is a dict. Give it to an `Outbox`, or write it as a line of JSON for `geoldp load`.
+
+    Args:
+        protocol: The protocol to report under.
+        state_path: The state file, which is created in a folder that must exist. Threads and processes can
+            share it.
+        clock: Returns the time now, in seconds since 1970 or as a datetime with a time zone.
+        device_id: Is added to each report, and so links them. A shuffled protocol refuses one.
+
+    Raises:
+        InvalidInput: The file knows this protocol's id with another fingerprint.
+        DamagedState: The file is empty, altered or in a newer format, or was removed while in use.
+        OSError: The disk is full or read-only, or another process held the file for 60 seconds. Keep the
+            file and try again.
     """
 
     def __init__(
@@ -70,9 +82,9 @@ class Device:
     def report(self, lat: float, lon: float, day: date | str, key: Key | None = None) -> Report | None:
         """The report of a check-in on the protocol's date `day`, or None when over the cap or sampled out.
 
-        Under a random pick it is the held report of an earlier period, if one is due. Repeating a `key`
-        returns what it returned before, at no cost. Raises BudgetExhausted, and spends nothing, when a budget
-        cannot pay.
+        `day` is a date, ISO text, or a datetime with a time zone. Under a random pick the result is the held
+        report of an earlier period, if one is due. Repeating a `key` returns what it returned before, at no
+        cost. Raises BudgetExhausted, and spends nothing, when a budget cannot pay.
         """
         return self._send(self._protocol.encode([lat], [lon]), day, key)
 
@@ -116,7 +128,7 @@ class Device:
             return float(state.spent())
 
     def balances(self) -> list[Balance]:
-        """Every budget that binds this device, with what has been spent in its current window."""
+        """For each budget: `protocol_id`, `budget`, `budget_days`, and its `spent` and `remaining` now."""
         with self._file.transaction() as state:
             now = state.timeline().moment(self._reading())
             return [window.balance for window in state.windows(now.time)]

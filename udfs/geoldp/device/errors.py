@@ -2,7 +2,7 @@
 
 
 class GeoldpError(Exception):
-    """The base of every error below."""
+    """The base of every error that geoldp raises on purpose."""
 
 
 class InvalidInput(GeoldpError, ValueError):

@@ -28,10 +28,22 @@ _RANDOM = random.SystemRandom()
 
 
 class Outbox:
-    """Plain reports go to `url`. Sealed ones go only to `shuffler`, since the owner of `url` could open them.
+    """Keeps reports in a file, and posts each after a random delay until an endpoint has taken it.
 
-    Times are in seconds. Each report waits up to `max_delay`, so that its arrival does not date the check-in.
-    Each flush first collects the reports that `devices` have held until their period ended.
+    Args:
+        path: The outbox's own file, apart from the device's state. Threads and processes can share it.
+        url: Where plain reports go: HTTPS, or localhost.
+        devices: Each flush collects the reports that these devices have held until their period ended.
+        headers: A dict of headers for `url`, or a function that returns one.
+        shuffler: Where sealed reports go. They never go to `url`, whose owner could open them.
+        max_delay: The longest random wait in seconds, so that a report's arrival does not date the check-in.
+            A sealed report waits at most half the time to midnight, when its batch may close.
+        max_reports: Beyond this many, the oldest reports are dropped and counted.
+        max_bytes: The same limit, in bytes.
+        retry: The seconds to wait after a failure. It doubles up to an hour, less up to half at random.
+        timeout: The most seconds to wait for the endpoint to connect or to answer.
+        on_error: Is called with each failure after `start`.
+        clock: Returns the time now, in seconds since 1970.
     """
 
     def __init__(
@@ -117,7 +129,7 @@ class Outbox:
             self._thread.start()
 
     def stop(self) -> None:
-        """Waits for a flush that is under way."""
+        """Ends the thread, after any flush that is under way."""
         thread, self._thread = self._thread, None
         self._stopped.set()
         self._added.set()
@@ -125,6 +137,7 @@ class Outbox:
             thread.join()
 
     def status(self) -> OutboxStatus:
+        """The numbers of reports `waiting` and ever `dropped`, and the time `next_due`."""
         return self._file.status(self._clock())
 
     def clear(self) -> None:

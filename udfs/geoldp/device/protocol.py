@@ -43,6 +43,11 @@ MAX_REPORTS = 1_000_000
 
 @dataclass(frozen=True)
 class Protocol:
+    """What a report means: alphabets, a mechanism and the device's rules, under an `id` and a `fingerprint`.
+
+    Make one with `define_protocol` or `from_file`.
+    """
+
     id: str
     alphabets: tuple[Alphabet, ...]
     mechanism: Mechanism
@@ -142,6 +147,7 @@ class Protocol:
 
     @classmethod
     def from_file(cls, path: str | PathLike[str]) -> "Protocol":
+        """Reads a protocol file, such as `protocols/city_v1.json`."""
         try:
             return cls.from_json(Path(path).read_bytes())
         except OSError as error:
