@@ -6,6 +6,7 @@ BIN := .venv/bin
 CLIENT := clients/typescript
 
 .PHONY: install demo test test-client test-notebook test-postgres test-spark test-release lint lint-js bench bench-client clean
+.PHONY: install-docs docs docs-reference test-docs docs-output
 
 $(UV):
 	$(PYTHON) -m venv .tools
@@ -59,6 +60,22 @@ lint: install lint-js
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/sqlfluff lint models tests/data
 
+install-docs:
+	$(MAKE) install EXTRAS='--group docs'
+
+docs: install-docs
+	$(BIN)/python scripts/write_reference.py --check
+	$(BIN)/zensical build --clean --strict
+
+docs-reference: install-docs
+	$(BIN)/python scripts/write_reference.py
+
+test-docs: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/docs
+
+docs-output: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest tests/docs --rewrite
+
 .peers/bin/python: benchmarks/peers.txt | $(UV)
 	$(UV) venv --quiet --clear --python .tools/bin/python .peers
 	$(UV) pip install --quiet --python .peers/bin/python --requirements benchmarks/peers.txt
@@ -71,4 +88,4 @@ bench-client: $(CLIENT)/node_modules/.package-lock.json
 	cd $(CLIENT) && npm run --silent bench
 
 clean:
-	rm -rf target logs dist demo_map.* warehouse.duckdb published.duckdb
+	rm -rf target logs dist site demo_map.* warehouse.duckdb published.duckdb

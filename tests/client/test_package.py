@@ -2,9 +2,13 @@
 
 import json
 import re
+import shutil
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
+from support.collector import serving
+from support.manual import blocks
 from support.node import CLIENT, run
 from support.vectors import protocol_files
 
@@ -77,3 +81,23 @@ def test_an_app_loads_only_the_libraries_that_it_needs(app, entry, options, need
     sources = " ".join(source for path in loaded for source in outputs[path]["inputs"])
     packages = set(re.findall(r"node_modules/((?:@[\w-]+/)?[\w-]+)", sources))
     assert packages == {"geoldp", "@noble/hashes", *libraries}
+
+
+def test_the_web_guide_checks_in_and_uploads(app):
+    (app / "city_v1.json").write_text(json.dumps(protocol_files()["grr"]))
+    (app / "guide.ts").write_text(blocks("docs/how-to/web-app.md", "ts")[0])
+    options = ["--strict", "--noEmit", "--module", "preserve", "--target", "es2022", "--resolveJsonModule"]
+    run(BIN / "tsc", "guide.ts", *options, cwd=app)
+    script = run(BIN / "esbuild", "guide.ts", "--bundle", "--format=esm", cwd=app)
+    (app / "guide.js").write_text(script + "document.title = 'checked in';", encoding="utf-8")
+    with serving(app / "inbox") as collector, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        # The page is served on the collector's own origin, as the guide's address assumes.
+        page.route("**/guide.js", lambda route: route.fulfill(path=app / "guide.js"))
+        html = '<script type="module" src="guide.js"></script>'
+        page.route("**/guide", lambda route: route.fulfill(body=html, content_type="text/html"))
+        page.goto(f"http://127.0.0.1:{collector.port}/guide")
+        expect(page).to_have_title("checked in", timeout=60_000)
+        with page.expect_response("**/reports"):
+            page.evaluate("dispatchEvent(new PageTransitionEvent('pagehide'))")
+        assert collector.metrics()["geoldp_reports_stored_total"] == 1

@@ -1,4 +1,4 @@
-"""The example notebook and the code of docs/python.md run as a reader would run them."""
+"""The example notebook and the code of docs/tutorials/notebook.md run as a reader would run them."""
 
 import re
 from pathlib import Path
@@ -34,7 +34,7 @@ def test_the_notebook_goes_from_its_question_to_a_map(tmp_path):
 
 
 def test_the_code_of_the_manual_runs(tmp_path):
-    page = (ROOT / "docs" / "python.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/tutorials/notebook.md").read_text(encoding="utf-8")
     cells = [*map(nbformat.v4.new_code_cell, re.findall(r"```python\n(.*?)```", page, re.DOTALL))]
     project = create_project(tmp_path / "my_project")
     outputs_of(nbformat.v4.new_notebook(cells=cells), tmp_path)

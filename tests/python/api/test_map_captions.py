@@ -107,7 +107,7 @@ ONLY_IN_OLD_FILES = ("region_mismatch", "deleted_reports")
 
 def test_every_health_check_has_plain_words():
     documented = (
-        (CHECKOUT / "docs" / "tables.md").read_text(encoding="utf-8").partition("## Health checks")[2]
+        (CHECKOUT / "docs/reference/results.md").read_text(encoding="utf-8").partition("## Health checks")[2]
     )
     checks = re.findall(r"^\| `(\w+)` .* (?:warn|fail) \|$", documented, re.MULTILINE)
     assert {*checks, *ONLY_IN_OLD_FILES} == PROBLEMS.keys()

@@ -23,7 +23,7 @@ from geoldp.device.fingerprint import HASHED_PARAMETERS
 from geoldp.device.randomness import RandomSource
 from support.vectors import FOLDER, cases, index_of, named, parsed, protocol_files
 
-PORTING = (FOLDER.parents[1] / "docs" / "porting.md").read_text(encoding="utf-8")
+PORTING = (FOLDER.parents[1] / "docs/reference/porting.md").read_text(encoding="utf-8")
 
 
 def test_the_code_still_gives_the_published_vectors(monkeypatch):

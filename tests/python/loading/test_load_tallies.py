@@ -9,7 +9,7 @@ import pytest
 
 from support.loading import load, project, save, sql  # noqa: F401 (project is a fixture)
 
-GUIDE = Path(__file__).parents[3] / "docs" / "other-warehouses.md"
+GUIDE = Path(__file__).parents[3] / "docs/how-to/other-warehouses.md"
 HEADER = "protocol_id,report_date,value,n_reports\n"
 
 

@@ -6,9 +6,7 @@ about three standard deviations from their rates, or more.
 """
 
 import datetime
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import duckdb
 import h3
@@ -329,13 +327,3 @@ def test_the_floor_counts_reports_before_scaling(warehouse):
     released = rows(warehouse, "ldp__released_cells", "thin")
     assert cells.support_count[released.is_released].min() >= 10
     assert (cells.estimated_count[released.suppression_reason == "below_floor"] >= 50).any()
-
-
-GUIDE = (Path(__file__).parents[3] / "docs" / "questions.md").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize("sql", re.findall(r"```sql\n(.*?)```", GUIDE, re.DOTALL), ids=lambda sql: sql[:40])
-def test_the_guide_runs(warehouse, sql):
-    for theirs, ours in [("city_v1", "growing"), ("trips", "trips_pgr"), ("trip_km", "km_pgr")]:
-        sql = sql.replace(f"'{theirs}'", f"'{ours}'")
-    assert not warehouse.query(sql).empty

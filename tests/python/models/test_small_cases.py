@@ -4,9 +4,7 @@ import dataclasses
 import datetime
 import itertools
 import math
-import re
 import shutil
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -408,13 +406,3 @@ def test_the_stored_p_and_q_are_those_of_the_devices(warehouse, name):
 def test_the_stored_functions_refuse_by_name(warehouse, call, message):
     with pytest.raises(duckdb.InvalidInputException, match=message):
         warehouse.query(call)
-
-
-COOKBOOK = (Path(__file__).parents[3] / "docs" / "cookbook.md").read_text(encoding="utf-8")
-
-
-@pytest.mark.parametrize(
-    "sql", re.findall(r"```sql\n(.*?)```", COOKBOOK, re.DOTALL), ids=lambda sql: sql[:40]
-)
-def test_the_cookbook_runs(warehouse, sql):
-    assert not warehouse.query(sql).dropna(how="all").empty
