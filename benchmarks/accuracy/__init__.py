@@ -1,1 +1,1 @@
-"""How accurate the maps are, beside the public libraries. docs/accuracy.md gives the method."""
+"""How accurate the maps are, beside the public libraries. docs/reference/accuracy.md gives the method."""

@@ -1,4 +1,4 @@
-"""Protocol files on both sides of every rule. A rule's name is the one in docs/porting.md."""
+"""Protocol files on both sides of every rule. A rule's name is the one in docs/reference/porting.md."""
 
 import json
 import math

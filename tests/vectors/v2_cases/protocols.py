@@ -80,7 +80,7 @@ def sha256(text):
 
 
 def hashed_text(file):
-    """As docs/porting.md gives it, for a file that need not be valid."""
+    """As docs/reference/porting.md gives it, for a file that need not be valid."""
     lines = [f"{name}={file[name]}" for name in HASHED_PARAMETERS if file.get(name)]
     for part in file["alphabets"]:
         shapes = ["", *part["shapes"]] if part.get("shapes") else []

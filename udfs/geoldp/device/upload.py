@@ -1,4 +1,4 @@
-"""One upload, as docs/uploads.md specifies it."""
+"""One upload, as docs/reference/uploads.md specifies it."""
 
 import re
 import time

@@ -1,4 +1,4 @@
-/** One upload, as docs/uploads.md specifies it. */
+/** One upload, as docs/reference/uploads.md specifies it. */
 
 import { shown } from "../checks.js";
 import { GeoldpError, InvalidInput } from "../errors.js";
