@@ -63,6 +63,15 @@
 {% macro spark__ldp_plain_list(list) %}{{ list }}{% endmacro %}
 
 
+{# Whether a column of lists may hold any. DuckDB reads even an empty one slowly, but knows at once that it is. #}
+{% macro ldp_may_hold_lists(relation, column) %}
+    {%- if target.type != 'duckdb' or not geoldp.ldp_is_building() or model.config.materialized == 'view' -%}
+        {%- do return(true) -%}
+    {%- endif -%}
+    {%- do return(geoldp.ldp_look_up_all(relation, '1 as found', column ~ ' is not null limit 1') | length > 0) -%}
+{% endmacro %}
+
+
 {% macro ldp_as_bigints(list) %}{{ return(adapter.dispatch('ldp_as_bigints', 'geoldp')(list)) }}{% endmacro %}
 {% macro default__ldp_as_bigints(list) %}cast({{ list }} as bigint[]){% endmacro %}
 {% macro spark__ldp_as_bigints(list) %}cast({{ list }} as array<bigint>){% endmacro %}

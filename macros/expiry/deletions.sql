@@ -95,34 +95,36 @@
 #}
 {% macro ldp_days_with_deletions(tallies, reports, cut) -%}
     with counted as (
-        select
-            protocol_id, report_date, protocol_fingerprint, n_loaded, last_load, checksum, has_deletions,
-            max(last_load) over () as last_load_of_all
+        select distinct protocol_id, report_date, protocol_fingerprint, n_loaded, last_load, checksum, has_deletions
         from {{ tallies }}
         where n_loaded > 0
-        group by protocol_id, report_date, protocol_fingerprint, n_loaded, last_load, checksum, has_deletions
+    ),
+
+    loads as (
+        select protocol_id, report_date, load_order, load_time, count(*) as n_rows, sum(row_signature) as load_checksum
+        from {{ reports }} as reports
+        group by protocol_id, report_date, load_order, load_time
     ),
 
     compared as (
         select
-            counted.protocol_id, counted.report_date, counted.has_deletions, reports.row_signature,
-            reports.load_order > counted.last_load as is_newer,
-            reports.load_time < ({{ geoldp.ldp_day_number('counted.report_date') }} + 2) * 86400000000 as is_on_time,
-            reports.load_order <= (select max(last_load_of_all) from counted) as was_there
-        from {{ reports }} as reports
-        left join counted
-            on {{ geoldp.ldp_same_protocol('reports', 'counted') }} and reports.report_date = counted.report_date
+            counted.protocol_id, counted.report_date, has_deletions, n_rows, load_checksum,
+            load_order > last_load as is_newer,
+            load_time < ({{ geoldp.ldp_day_number('counted.report_date') }} + 2) * 86400000000 as is_on_time,
+            load_order <= (select max(last_load) from counted) as was_there
+        from loads
+        left join counted on loads.protocol_id = counted.protocol_id and loads.report_date = counted.report_date
     ),
 
     present as (
         select
             protocol_id, report_date, has_deletions as had_deletions,
-            count(*) as n_present,
-            sum(row_signature) as present_checksum,
-            count(case when is_newer then 1 end) as n_newer,
-            count(case when is_newer and is_on_time then 1 end) as n_on_time,
-            count(case when was_there then 1 end) as n_old,
-            sum(case when was_there then row_signature end) as old_checksum
+            sum(n_rows) as n_present,
+            sum(load_checksum) as present_checksum,
+            cast(sum(case when is_newer then n_rows else 0 end) as bigint) as n_newer,
+            sum(case when is_newer and is_on_time then n_rows else 0 end) as n_on_time,
+            sum(case when was_there then n_rows end) as n_old,
+            sum(case when was_there then load_checksum end) as old_checksum
         from compared
         group by protocol_id, report_date, has_deletions
     ),

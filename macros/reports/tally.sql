@@ -8,7 +8,7 @@
     The tallies of `reports`, still to be summed. Counting comes first, so the checks run on thousands of rows and
     not on every report. A large `reports` must be a subquery, not a CTE: it is read more than once, and would be held.
 #}
-{% macro ldp_tally(reports, protocols) -%}
+{% macro ldp_tally(reports, protocols, may_have_lists=true) -%}
     {%- set bits_protocols = geoldp.ldp_bits_protocols(protocols) -%}
     {%- set is_unsealed = geoldp.ldp_is_unsealed(protocols) -%}
     with protocols as (select * from {{ protocols }}),
@@ -16,7 +16,7 @@
     counted as (
         select
             protocol_id, report_date, fingerprint, value, {{ is_unsealed or 'false' }} as is_unsealed,
-            count(*) as n_reports, count(bits) as n_lists
+            count(*) as n_reports, {{ 'count(bits)' if may_have_lists else 0 }} as n_lists
         from {{ reports }} as reports
         group by 1, 2, 3, 4{{ ', 5' if is_unsealed }}
     ),

@@ -2,6 +2,8 @@
 {{ config(materialized='incremental', full_refresh=false, post_hook="{{ geoldp.ldp_delete_earlier_tallies() }}") }}
 {% set cut, to_count = geoldp.ldp_cut(), geoldp.ldp_days_to_count() %}
 {% set protocols, report_days = ref('int_ldp__protocols'), ref('int_ldp__report_days') %}
+{% set reports = geoldp.ldp_countable_reports(cut, to_count.is_changed) %}
+{% set may_have_lists = geoldp.ldp_may_hold_lists(ref('stg_ldp__reports'), 'bits') %}
 {% do geoldp.ldp_refuse_bad_exports(ref('stg_ldp__tallies'), report_days) %}
 
 with days as (
@@ -15,7 +17,7 @@ repeats as (
 
 -- The linter cannot parse DuckDB's lambda of two arguments, which these hold.
 of_all_reports as (
-    {{ geoldp.ldp_tally(geoldp.ldp_countable_reports(cut, to_count.is_changed), protocols) }}  -- noqa: PRS
+    {{ geoldp.ldp_tally(reports, protocols, may_have_lists) }}  -- noqa: PRS
 ),
 
 of_repeats as (

@@ -67,7 +67,7 @@ class Models:
             "run_query": lambda query: SimpleNamespace(rows=self.connection.execute(query).fetchall()),
             "is_incremental": lambda: False,
             "this": None,  # No model has rows from an earlier run.
-            "model": SimpleNamespace(name=None),
+            "model": SimpleNamespace(name=None, config=SimpleNamespace(materialized="table")),
             "execute": True,
             "flags": SimpleNamespace(WHICH="run", EMPTY=False, FULL_REFRESH=False),
             "run_started_at": datetime.now(UTC),
