@@ -75,6 +75,8 @@ def hourly(setup: Setup) -> Iterator[Row]:
             for _ in range(setup.repeats):
                 city.add(range(history, history + 1), AN_HOUR)
                 runs.append(geoldp(city.project.root, "build"))
+            if history == 300 and not is_smoothed:
+                whole = geoldp(city.project.root, "build --full-refresh").cpu_seconds
             costs[history, is_smoothed] = (
                 median(run.cpu_seconds for run in runs),
                 max(run.gigabytes for run in runs),
@@ -84,4 +86,6 @@ def hourly(setup: Setup) -> Iterator[Row]:
         (early, _), (late, memory) = costs[30, is_smoothed], costs[300, is_smoothed]
         yield Row.at_most(f"{work}, against the same after 30", late, early, "CPU s", 1.5)
         yield Row.at_most("Its memory", memory, 1, "GB", 1)
+    work = "The hourly build after 300 days, against computing everything again"
+    yield Row.at_most(work, costs[300, False][0], whole, "CPU s", 0.5)
     shutil.rmtree(city.project.root)
