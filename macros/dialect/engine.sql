@@ -39,7 +39,7 @@
     {{ return({'name': 'DuckDB', 'lowest': [1, 4], 'query': 'select version()'}) }}
 {%- endmacro %}
 {% macro spark__ldp_engine_version() -%}
-    {{ return({'name': 'Spark', 'lowest': [3, 5], 'query': 'select version()'}) }}
+    {{ return({'name': 'Spark', 'lowest': [4, 0], 'query': 'select version()'}) }}
 {%- endmacro %}
 
 
