@@ -117,7 +117,8 @@ def _describe_map(alphabet: "Alphabet") -> None:
             [shape.representative_point().coords[0][::-1] for shape in shapes],
         )
     lat, lon = (median_low(axis) for axis in zip(*middles, strict=True))
-    click.echo(f"  {area:,.{0 if area >= 100 else 2 if area >= 0.1 else 6}f} km2 near latitude {lat:.2f}, longitude {lon:.2f}")
+    decimals = 0 if area >= 100 else 2 if area >= 0.1 else 6
+    click.echo(f"  {area:,.{decimals}f} km2 near latitude {lat:.2f}, longitude {lon:.2f}")
     if lat < _ANTARCTIC_LATITUDE:
         click.echo(
             "Warning: these cells lie in the Antarctic. If you meant elsewhere, latitude and longitude are "
