@@ -1,7 +1,7 @@
 -- One row for each protocol, cell or region, and period that directly follows another: the change in its share.
 {{ config(materialized='incremental', pre_hook="{{ geoldp.ldp_delete_outdated(geoldp.ldp_change_signatures()) }}") }}
 {% set lengths = ['day', 'week', 'month', 'all'] %}
-{% set no_longer = lengths[:lengths.index(geoldp.ldp_setting('ldp_period')) + 1] %}
+{% set no_longer = "'" ~ lengths[:lengths.index(geoldp.ldp_setting('ldp_period')) + 1] | join("', '") ~ "'" %}
 {% set variance = geoldp.ldp_share_variance %}
 
 with new_periods as (
@@ -47,7 +47,7 @@ pairs as (
         case
             when later.max_sent is null
                 then 'Not tested: the protocol has no cap and no budget, so one very active device could cause a flag.'
-            when protocols.report_period not in ('{{ no_longer | join("', '") }}')
+            when protocols.report_period not in ({{ no_longer }})
                 then 'Not tested: the cap is for a ' || protocols.report_period || ', and so shapes shorter periods.'
         end as why_untestable,
         protocols.false_discovery_rate,
