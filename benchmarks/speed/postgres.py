@@ -51,8 +51,8 @@ class PostgresBench:
         self.cursor.execute(TABLE)
         self.build()
 
-    def build(self) -> float:
-        return python(self.project.root, ["-m", "dbt.cli.main", "build", "--full-refresh"]).seconds
+    def build(self, *options: str) -> float:
+        return python(self.project.root, ["-m", "dbt.cli.main", "build", "--full-refresh", *options]).seconds
 
     def fill(self, n: int, *, with_ids: bool) -> int:
         """Returns how many of the reports should count."""
@@ -60,6 +60,7 @@ class PostgresBench:
         sizes = {"n": n, "n_fresh": n_fresh, "days": DAYS, "bound": self.protocol.mechanism.payload_bound}
         names = {"id": self.protocol.id, "fingerprint": self.protocol.fingerprint}
         self.cursor.execute("truncate ldp_reports")
+        self.build("--vars", "{ldp_forget_deleted: true}")
         self.cursor.execute(REPORTS, {**sizes, **names, "with_ids": with_ids})
         self.cursor.execute("vacuum analyze ldp_reports")
         return n_fresh
