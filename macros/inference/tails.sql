@@ -1,9 +1,9 @@
 {#
     P(Z > z) for a standard normal Z, within 0.3% of itself (Borjesson and Sundberg, 1979). It is 0 from 1e-283 on,
-    since Postgres takes an underflow for an error.
+    since Postgres takes an underflow for an error. Below 0.00323 the formula is above 0.5, and twice it above 1.
 #}
 {% macro ldp_normal_tail(z) -%}
-    (case when {{ z }} <= 0 then 0.5 when {{ z }} > 36 then 0 else
+    (case when {{ z }} < 0.00323 then 0.5 when {{ z }} > 36 then 0 else
         exp(-pow({{ z }}, 2) / 2) / sqrt(2 * pi()) / (0.661 * {{ z }} + 0.339 * sqrt(pow({{ z }}, 2) + 5.51))
     end)
 {%- endmacro %}

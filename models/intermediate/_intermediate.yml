@@ -540,7 +540,7 @@ models:
           arguments:
             key: protocol_id, period_start, cell_index, part_name, region_set, region
             numbered_by: cell_index
-            rule: p_value between 0 and 1.003 # the error of ldp_normal_tail
+            rule: p_value between 0 and 1
             finite: [share_change, standard_error]
     columns:
       - *protocol_id
@@ -578,7 +578,7 @@ models:
           name: int_ldp__trends_has_sound_rows
           arguments:
             key: protocol_id, cell_index, part_name, region_set, region
-            rule: p_value between 0 and 1.003 # the error of ldp_normal_tail
+            rule: p_value between 0 and 1
             finite: [share_change_per_period, standard_error]
     columns:
       - *protocol_id

@@ -59,6 +59,7 @@ BREAKS = [
         for bad in ("null", NAN)
     ),
     sound_rows("changes", f"p_value = {NAN}"),
+    *(sound_rows(name, "p_value = 1.001") for name in ("changes", "trends")),
     sound_rows("changes", "standard_error = null"),
     sound_rows("trends", f"standard_error = {NAN}"),
     ("ldp__quantiles_has_sound_rows", "update ldp__quantiles set high_index = bucket_index - 1"),
